@@ -123,6 +123,12 @@ type AnyFileReader interface {
 	MayRead(base *tree.Tree, file string, removed bool) bool
 }
 
+// Homebound is a Format that names files only by paths from its own directories, and charts by their names.
+type Homebound interface {
+	// Homes returns those directories.
+	Homes(s Source) []string
+}
+
 // Bundler is a Format whose Inputs name directories that it loads whole.
 type Bundler interface {
 	// IsPart reports whether a path in such a directory, which may be a directory itself, can write objects.
@@ -138,6 +144,8 @@ type Follower interface {
 	Keep(o doc.Object) bool
 	// Expand returns what an object deploys.
 	Expand(c Context, o doc.Object) Expansion
-	// FindsObjects reports whether Expand uses Context.Find.
-	FindsObjects() bool
+	// Finds returns the kinds that Expand may ask Context.Find for.
+	Finds() []string
+	// NamesPaths reports whether a text may make one of its objects name a path of the repository, other than a chart's.
+	NamesPaths(text []byte) bool
 }

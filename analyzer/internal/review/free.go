@@ -7,74 +7,36 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tolerable/tolerable/analyzer/internal/facts"
 	"github.com/tolerable/tolerable/analyzer/internal/judge/placement"
-	"github.com/tolerable/tolerable/analyzer/internal/source/engine"
 	"github.com/tolerable/tolerable/analyzer/internal/source/plan"
 )
 
-// judgeFreePods is for a change that only adds, removes, renames or relabels workloads that are free. Few sources can bear on
-// those, and it renders no others. It can only pass a change: it returns nil wherever all sources have to be judged.
-func (r *review) judgeFreePods(ctx context.Context, sides [][]*plan.Plan, edited []edit) (*verdict, error) {
-	giveUp := func(why string) (*verdict, error) {
-		r.Log.Debug("rendering every source: " + why)
-		return nil, nil
-	}
-	now, before := differing(r.head, r.base), differing(r.base, r.head)
-	changed := slices.Concat(now, before)
-	if !sameBy((*engine.Result).DigestWithoutFreePods, r.head, r.base) || slices.ContainsFunc(changed, makesNodes) {
-		return giveUp("more changes than workloads with no pin")
-	}
-	if len(r.running) > 0 {
-		return giveUp("only that shows which cluster a running one is")
-	}
-	known := r.head.Known
-	touched := slices.DeleteFunc(slices.Clone(r.head.Names()), func(cluster string) bool {
-		return !slices.ContainsFunc(changed, func(n *plan.Node) bool { return n.In(cluster, known) })
-	})
-	isNear := func(n *plan.Node) bool {
-		// The clusters of a linked repository are not known yet.
-		return n.Repo != r.Repo || slices.ContainsFunc(touched, func(cluster string) bool { return n.In(cluster, known) })
-	}
-	bystanders := sets.New[string]()
-	for _, p := range sides[0] { // the base differs only in sources that are rendered
-		own, err := p.Bystanders(isNear)
-		if err != nil {
-			return nil, err
-		}
-		bystanders = bystanders.Union(own)
-	}
-	if err := r.render(ctx, sides, func(n *plan.Node) bool { return !bystanders.Has(n.ID) }); err != nil {
+// judgeFreePods is for a change that only adds, removes, renames or relabels workloads that are free. Few sources can bear on those.
+func (t *nearby) judgeFreePods(ctx context.Context) (*verdict, error) {
+	if err := t.renderAllBut(ctx, t.isNear, everySource); err != nil {
 		return nil, err
 	}
-	pods := slices.Concat(freePodsOnlyIn(now, before), freePodsOnlyIn(before, now))
-	if r.head.placesAnyBy(pods) {
-		return giveUp("a workload is placed by one that changes")
+	pods := slices.Concat(freePodsOnlyIn(t.now, t.before), freePodsOnlyIn(t.before, t.now))
+	if t.head.placesAnyBy(pods) {
+		return t.giveUp("a workload is placed by one that changes")
 	}
-	if slices.ContainsFunc(r.head.poolsThatMayServe(touched), func(pools []facts.Pool) bool { return !haveRoom(pools, pods) }) {
-		return giveUp("a changed workload may lack a pool")
+	if slices.ContainsFunc(t.head.poolsThatMayServe(t.touched), func(pools []facts.Pool) bool { return !haveRoom(pools, pods) }) {
+		return t.giveUp("a changed workload may lack a pool")
 	}
-	v, err := r.judge(ctx, r.head, "")
-	if err != nil {
+	v, err := t.judgeRendered(ctx)
+	if v == nil {
 		return nil, err
-	}
-	notes, err := r.account(ctx, edited, v)
-	if err != nil {
-		return nil, err
-	}
-	if len(v.findings)+len(notes) > 0 {
-		return giveUp("the others may bear on a finding")
 	}
 	for _, pairs := range v.clusters {
 		for _, p := range pairs.Head.Pods {
 			if was := pairs.Before(p); p.IsPinned() && (was == nil || was.Placement() != p.Placement()) {
-				return giveUp("another object pins a changed workload")
+				return t.giveUp("another object pins a changed workload")
 			}
 		}
 	}
-	r.Log.Debug("rendered no more: only workloads with no pin change, and nothing bears on them")
+	t.Log.Debug("rendered no more: only workloads with no pin change, and nothing bears on them")
 	return v, nil
 }
 

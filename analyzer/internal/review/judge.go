@@ -77,6 +77,9 @@ func (r *review) judge(ctx context.Context, head *World, only string) (*verdict,
 	for _, s := range scenarios {
 		r.judgeScenario(v, s, allPools)
 	}
+	if err := r.probeAhead(ctx, head, v.clusters, changed); err != nil {
+		return nil, err
+	}
 	for _, pairs := range v.clusters {
 		sources := r.changedIn(head, pairs.Head.Name, changed)
 		v.add(r.judgeTolerating(head, pairs.Head.Name, sources, allPools)...)

@@ -125,5 +125,5 @@ func (r *review) planLinked(ctx context.Context, linked Linked) (*plan.Plan, err
 	}
 	c = c.Over(layers)
 	linked.Repo.Policy, linked.Repo.Kinds = c, c.CustomResources
-	return linked.Repo.Plan(ctx, linked.Tree, c)
+	return linked.Repo.Plan(ctx, linked.Tree, c, nil)
 }

@@ -158,20 +158,9 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 // findFaults renders and judges the head, and adds to the result each fault with its line and its fix.
 func (r *review) findFaults(ctx context.Context, before, after *config.Config, edited []edit, result *Result) (*verdict, error) {
 	r.Repo.Session.Prepare()
-	sides, err := r.open(ctx, before, after)
+	v, err := r.judgeHead(ctx, before, after, edited)
 	if err != nil {
 		return nil, err
-	}
-	var v *verdict
-	if r.whole && r.base != nil {
-		if v, err = r.judgeFreePods(ctx, sides, edited); err != nil {
-			return nil, err
-		}
-	}
-	if v == nil {
-		if v, err = r.judgeAll(ctx, sides); err != nil {
-			return nil, err
-		}
 	}
 	r.head = v.world
 	*result = Result{Head: r.head, Rejudged: r.whole && r.base != nil, Consulted: r.consulted, Clusters: v.clusters, Unchecked: r.unchecked(v)}
@@ -198,6 +187,28 @@ func (r *review) findFaults(ctx context.Context, before, after *config.Config, e
 	return v, nil
 }
 
+// judgeHead judges the head with as few sources rendered as the change allows. Each try that takes fewer can only pass it.
+func (r *review) judgeHead(ctx context.Context, before, after *config.Config, edited []edit) (*verdict, error) {
+	sides, err := r.planSides(ctx, before, after, r.narrowing(ctx, edited))
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(slices.Concat(sides...), (*plan.Plan).IsNarrow) {
+		if v, err := r.judgeNarrowly(ctx, sides); v != nil || err != nil {
+			return v, err
+		}
+	}
+	if sides, err = r.open(ctx, sides); err != nil {
+		return nil, err
+	}
+	if r.whole && r.base != nil {
+		if v, err := r.judgeNearby(ctx, sides, edited); v != nil || err != nil {
+			return v, err
+		}
+	}
+	return r.judgeAll(ctx, sides)
+}
+
 // unchecked returns what could not be checked, and marks what the change touches.
 func (r *review) unchecked(v *verdict) []Unchecked {
 	all, touched := r.head.Unchecked(v.nodes), map[facts.Unchecked]bool{}
@@ -222,28 +233,37 @@ func Load(ctx context.Context, in Input) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	sides, err := r.open(ctx, nil, after)
+	sides, err := r.planSides(ctx, nil, after, nil)
+	if err == nil {
+		sides, err = r.open(ctx, sides)
+	}
 	if err == nil {
 		err = r.render(ctx, sides, everySource)
 	}
 	return r.head, err
 }
 
-// open plans both sides, and renders the sources in which they differ. Where the clusters have
-// to be judged, it returns the plans of each side, with those of the linked repositories.
-func (r *review) open(ctx context.Context, before, after *config.Config) ([][]*plan.Plan, error) {
-	own, err := r.Repo.Plan(ctx, r.Head, after)
-	if err != nil {
-		return nil, err
+// planSides plans the head and, unless this is an audit, the base.
+func (r *review) planSides(ctx context.Context, before, after *config.Config, narrowing *plan.Narrowing) ([][]*plan.Plan, error) {
+	own, err := r.Repo.Plan(ctx, r.Head, after, narrowing)
+	if err != nil || r.Base == nil {
+		return [][]*plan.Plan{{own}}, err
 	}
-	sides := [][]*plan.Plan{{own}}
-	r.whole = true
-	if r.Base != nil {
-		was, err := r.Repo.Plan(ctx, r.Base, before)
-		if err != nil {
+	was, err := r.Repo.Plan(ctx, r.Base, before, narrowing)
+	return [][]*plan.Plan{{own}, {was}}, err
+}
+
+// open makes the plans whole, and renders the sources in which the sides differ. Where the clusters have
+// to be judged, it returns the plans of each side, with those of the linked repositories.
+func (r *review) open(ctx context.Context, sides [][]*plan.Plan) ([][]*plan.Plan, error) {
+	var err error
+	for _, side := range sides {
+		if err = side[0].Widen(ctx); err != nil {
 			return nil, err
 		}
-		sides = append(sides, []*plan.Plan{was})
+	}
+	r.whole = true
+	if r.Base != nil {
 		if r.whole, err = r.placementChanged(ctx, sides); err != nil || !r.whole {
 			return nil, err
 		}

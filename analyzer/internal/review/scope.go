@@ -74,20 +74,28 @@ func differing(own, other *World) []*plan.Node {
 }
 
 // placementChanged renders only the sources that read a changed file, and reports whether they place anything differently.
+// One that only starts or stops rendering does not.
 func (r *review) placementChanged(ctx context.Context, sides [][]*plan.Plan) (bool, error) {
-	worlds, err := r.join(nil, sides...)
-	if err != nil {
+	if err := r.renderChanged(ctx, sides); err != nil {
 		return false, err
 	}
-	head, base, err := renderDiffering(ctx, worlds[0], worlds[1])
-	if err != nil {
-		return false, err
-	}
-	r.setWorlds(head, base)
-	if !samePlacement(r.head, r.base) {
+	if level := r.comparable.level(); len(level.edited) > 0 || !samePlacement(r.head, level.World) {
 		return true, nil
 	}
 	return r.outgrowsPool(ctx)
+}
+
+// renderChanged renders the sources in which the sides differ, and makes the worlds of them.
+func (r *review) renderChanged(ctx context.Context, sides [][]*plan.Plan) error {
+	worlds, err := r.join(nil, sides...)
+	if err != nil {
+		return err
+	}
+	head, base, err := renderDiffering(ctx, worlds[0], worlds[1])
+	if err == nil {
+		r.setWorlds(head, base)
+	}
+	return err
 }
 
 // samePlacement reports whether two sides, whose differing sources are rendered, place everything alike.

@@ -2,8 +2,10 @@ package review
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerable/tolerable/analyzer/internal/facts"
@@ -24,9 +26,7 @@ func (r *review) judgeSources(ctx context.Context, head *World, pairs *rules.Pai
 			b, err = r.breakage(ctx, n, was, head)
 			found = rules.Scene{Pairs: pairs, Source: n.ID, Breakage: &b}.Ask(rules.OnBreakage, found)
 		}
-		// A chart's own templates can be probed without a dependency, and without a value that they demand.
-		loads := !n.Result.Failed() || failure.Cause == render.Unavailable || failure.Cause == render.Demand
-		if err == nil && n.HasTemplates() && loads {
+		if err == nil && canBeProbed(n) {
 			found, err = r.judgeChart(ctx, head, pairs, n, was, found)
 		}
 		if err == nil && n.HasTemplates() && r.hasNewChart(n, was, head) {
@@ -37,6 +37,37 @@ func (r *review) judgeSources(ctx context.Context, head *World, pairs *rules.Pai
 		}
 	}
 	return found, nil
+}
+
+// canBeProbed is true of a chart even without a dependency, and without a value that its templates demand.
+func canBeProbed(n *plan.Node) bool {
+	failure := n.Result.Failure
+	return n.HasTemplates() && (!n.Result.Failed() || failure.Cause == render.Unavailable || failure.Cause == render.Demand)
+}
+
+// probeAhead does side by side the probes that judgeChart asks for one by one.
+func (r *review) probeAhead(ctx context.Context, head *World, clusters []*rules.Pairs, changed []*plan.Node) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, n := range changed {
+		if n.Result == nil || !canBeProbed(n) {
+			continue
+		}
+		var was *plan.Node
+		if r.base != nil {
+			if was = r.base.Node(n.ID); was == nil || was.Result == nil {
+				continue // which of its tolerations are new is not known yet
+			}
+		}
+		isJudged := func(pairs *rules.Pairs) bool { return n.In(pairs.Head.Name, head.Known) }
+		if (len(r.newTolerations(n, was)) > 0 || r.newTemplates(n, head)) && slices.ContainsFunc(clusters, isJudged) {
+			group.Go(func() error {
+				_, err := n.Probe(ctx)
+				return err
+			})
+		}
+	}
+	return group.Wait()
 }
 
 // was returns a source as it was at the base, rendered, even if it has been moved or renamed; or nil.

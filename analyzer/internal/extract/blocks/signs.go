@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolerable/tolerable/analyzer/internal/sieve"
 	"github.com/tolerable/tolerable/analyzer/internal/source/doc"
 )
 
@@ -72,7 +73,7 @@ func isSwitchedOff(n *doc.Node) bool {
 	return enabled != nil && enabled.Kind == doc.Bool && !enabled.True()
 }
 
-var undeployed = regexp.MustCompile(`(?i)(^|/)[._]*(tests?|unittests?|testdata|test-data|e2e|fixtures?|snapshots?|golden|examples?|samples?|docs?|crds?|schemas?|vendor)_*/|(^|[/._-])(schema|examples?|samples?|swagger|openapi)([._-][^/]*)?$|_test\.[^/]*$`)
+var undeployed = sieve.MustCompile(`(?i)(^|/)[._]*(tests?|unittests?|testdata|test-data|e2e|fixtures?|snapshots?|golden|examples?|samples?|docs?|crds?|schemas?|vendor)_*/|(^|[/._-])(schema|examples?|samples?|swagger|openapi)([._-][^/]*)?$|_test\.[^/]*$`)
 
 // IsUndeployed reports whether a file's path shows it to be test data, an example or a schema.
 func IsUndeployed(file string) bool { return undeployed.MatchString(file) }

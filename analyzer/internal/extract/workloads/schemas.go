@@ -23,6 +23,29 @@ func noteSchema(s *facts.Surroundings, o doc.Object) {
 	}
 }
 
+// ShortenSchemas takes out of a custom kind's definition the parts of its schemas that noteSchema does not read.
+// It reports false for any other object.
+func ShortenSchemas(o doc.Object) bool {
+	if !o.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
+		return false
+	}
+	for _, version := range o.Root.Get("spec", "versions").Items() {
+		if schema := version.Get("schema", "openAPIV3Schema"); schema != nil {
+			keepsTolerations(schema)
+		}
+	}
+	return true
+}
+
+// keepsTolerations leaves in a map only what leads to a key of that name, and reports whether anything does.
+func keepsTolerations(n *doc.Node) bool {
+	if n.Kind != doc.Map {
+		return false
+	}
+	n.Children = slices.DeleteFunc(n.Children, func(entry *doc.Node) bool { return entry.Key != "tolerations" && !keepsTolerations(entry) })
+	return len(n.Children) > 0
+}
+
 func areNested(a, b []string) bool {
 	shorter := min(len(a), len(b))
 	return len(a) != len(b) && slices.Equal(a[:shorter], b[:shorter])

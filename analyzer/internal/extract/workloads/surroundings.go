@@ -19,6 +19,11 @@ func MaySteer(text []byte) bool {
 	return doc.HasAny(text, steeringWords...)
 }
 
+// MaySend reports whether a text may make a spawner send pods to another cluster, without parsing it. It has a word of each clusterFrom.
+func MaySend(text []byte) bool {
+	return doc.HasAny(text, "serverUrl", "kubernetesURL", "runners.kubernetes", "presubmits", "postsubmits", "periodics")
+}
+
 // Note adds to s what an object means for the pods of other objects.
 func Note(s *facts.Surroundings, o doc.Object) {
 	kind, _ := lookUp(o, nil)

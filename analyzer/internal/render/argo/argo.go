@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,13 +29,20 @@ const doubtAnnotation = "tolerable.invalid/doubt"
 // Follower reads Applications and ApplicationSets.
 type Follower struct{}
 
+// versionInSentence matches the API version as the description in a schema quotes it.
+var versionInSentence = regexp.MustCompile(regexp.QuoteMeta(group) + `/v1\w*" (for|or|and|is) `)
+
 // Mentioned reports whether a text may hold an Application or ApplicationSet.
 func (Follower) Mentioned(text []byte) bool {
-	return bytes.Contains(text, []byte(group+"/v1")) && bytes.Contains(text, []byte("Application"))
+	versions := bytes.Count(text, []byte(group+"/v1"))
+	return versions > 0 && bytes.Contains(text, []byte("Application")) && versions > len(versionInSentence.FindAllIndex(text, -1))
 }
 
-// FindsObjects is false, since an Application holds all its settings.
-func (Follower) FindsObjects() bool { return false }
+// Finds returns nothing, since an Application holds all its settings.
+func (Follower) Finds() []string { return nil }
+
+// NamesPaths is true of every Application.
+func (f Follower) NamesPaths(text []byte) bool { return f.Mentioned(text) }
 
 // Keep reports whether Expand reads the object.
 func (Follower) Keep(o doc.Object) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tolerable/tolerable/analyzer/internal/render"
@@ -29,8 +30,16 @@ func (Follower) Mentioned(text []byte) bool {
 	return bytes.Contains(text, []byte(".fluxcd.io/v")) || bytes.Contains(text, []byte(operatorGroup+"/v"))
 }
 
-// FindsObjects is true, since Flux objects refer to sources, ConfigMaps and Secrets.
-func (Follower) FindsObjects() bool { return true }
+// Finds returns the kinds that Flux objects refer to.
+func (Follower) Finds() []string {
+	return []string{"ConfigMap", "Secret", "GitRepository", "OCIRepository", "HelmRepository", "Bucket", "HelmChart", "ExternalArtifact", providerKind}
+}
+
+// NamesPaths reports whether a text may hold an object that deploys a directory, or give a release values files.
+func (Follower) NamesPaths(text []byte) bool {
+	words := []string{"kustomize.toolkit.fluxcd.io/v", "source.extensions.fluxcd.io/v", operatorGroup + "/v", "valuesFile"}
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+}
 
 // Keep reports whether Expand reads the object, or looks for it.
 func (Follower) Keep(o doc.Object) bool {

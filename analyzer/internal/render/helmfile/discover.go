@@ -32,6 +32,9 @@ func (*State) Recognizes(text []byte) bool {
 		return false
 	}
 	for line := range bytes.Lines(text) {
+		if line[0] == ' ' {
+			continue
+		}
 		if match := topKey.FindSubmatch(line); match != nil && !slices.Contains(stateKeys, string(match[1])) && !bytes.HasPrefix(line, []byte("x-")) {
 			return false
 		}

@@ -34,6 +34,9 @@ func (*State) Inputs(_ *render.View, s render.Source) render.Inputs {
 	return render.Inputs{Paths: []string{s.Path}, Entry: s.Path, ClaimsReads: true}
 }
 
+// Homes is the state file's directory.
+func (*State) Homes(s render.Source) []string { return []string{path.Dir(s.Path)} }
+
 // Render returns the releases of every environment of the state file s.Path. If some environments fail,
 // those of the others come beside the first failure.
 func (f *State) Render(env render.Env, s render.Source) (out render.Output, err error) {

@@ -35,8 +35,11 @@ type Follower struct{}
 // Mentioned reports whether a text may hold one of the controller's objects.
 func (Follower) Mentioned(text []byte) bool { return bytes.Contains(text, []byte(group+"/v")) }
 
-// FindsObjects is true, since values may come from a HelmChartConfig and from Secrets.
-func (Follower) FindsObjects() bool { return true }
+// Finds returns the kinds that give a release its chart and its values.
+func (Follower) Finds() []string { return []string{chartKind, configKind, "Secret"} }
+
+// NamesPaths is false, since the controller reads no repository.
+func (Follower) NamesPaths([]byte) bool { return false }
 
 // Keep reports whether Expand reads the object.
 func (Follower) Keep(o doc.Object) bool { return o.Is(group, chartKind) || o.Is(group, configKind) }

@@ -27,6 +27,8 @@ type files struct {
 	// marking is set while resource files are given with marks, and marked are the files that those stand for.
 	marking bool
 	marked  []string
+	// substituting is set where variables are filled in after the build.
+	substituting bool
 }
 
 func inRepository(name string) (string, bool) {
@@ -53,7 +55,7 @@ func (f *files) ReadFile(name string) ([]byte, error) {
 		f.read, data = append(f.read, name), doc.Text(data)
 	}
 	if r, listed := f.roles[name]; f.marking && listed && r == resource {
-		data = withMarks(data, f.mark(name))
+		data = withMarks(withShortSchemas(data, f.substituting), f.mark(name))
 	}
 	return data, nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/tolerable/tolerable/analyzer/internal/render"
 	"github.com/tolerable/tolerable/analyzer/internal/render/helm"
 	"github.com/tolerable/tolerable/analyzer/internal/source/tree"
@@ -79,11 +81,25 @@ func listingOf(v *render.View, dir string) listing {
 	return render.Remember(v.Own, dir, func() listing { return list(v.Tree, dir, v.Shared) })
 }
 
-// Inputs are all that the kustomization includes.
+// Inputs are all that the kustomization includes, with the components that its deployer adds.
 func (b *Build) Inputs(v *render.View, s render.Source) render.Inputs {
 	l := listingOf(v, s.Path)
-	addsComponents := slices.ContainsFunc(b.Kustomizations, func(overlay string) bool { return strings.Contains(overlay, "components") })
-	in := render.Inputs{Paths: l.paths, ReadsMore: l.fetches || addsComponents}
+	in := render.Inputs{Paths: l.paths, ReadsMore: l.fetches}
+	for _, overlay := range b.Kustomizations {
+		if !strings.Contains(overlay, "components") {
+			continue
+		}
+		for _, entry := range render.Remember(v.Shared, overlay, func() types.Kustomization { return decodeLeniently([]byte(overlay)) }).Components {
+			dir, inside := render.Join(s.Path, entry)
+			if !inside || isRemote(component, entry) || FileIn(v.Tree, dir) == "" {
+				in.ReadsMore = true
+				continue
+			}
+			added := listingOf(v, dir)
+			in.Paths = slices.Concat(in.Paths, added.paths)
+			in.ReadsMore = in.ReadsMore || added.fetches || len(added.remoteCharts)+len(added.localCharts) > 0
+		}
+	}
 	if !l.inCycle { // otherwise the one of the cycle that is deployed might be dropped for another
 		in.Claims = l.paths
 	}

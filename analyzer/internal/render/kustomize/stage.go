@@ -45,7 +45,7 @@ type stage struct {
 }
 
 func newStage(env render.Env, s render.Source, settings *Build) *stage {
-	f := &files{repository: env.FS, written: map[string][]byte{}, roles: map[string]role{}}
+	f := &files{repository: env.FS, written: map[string][]byte{}, roles: map[string]role{}, substituting: settings.Substitute}
 	return &stage{env: env, source: s, settings: settings, files: f}
 }
 

@@ -59,6 +59,9 @@ func (root *Root) Inputs(v *render.View, s render.Source) render.Inputs {
 	return in
 }
 
+// Homes are the root's directory, and those of the roots that may set its variables.
+func (root *Root) Homes(s render.Source) []string { return append([]string{s.Path}, root.Managers...) }
+
 // terraformFiles returns the configuration and variables files of a directory.
 func terraformFiles(v *render.View, dir string) []string {
 	var files []string
@@ -132,6 +135,7 @@ func isCached(file string) bool {
 func scanDirectories(d *render.Discovery) map[string]*directory {
 	directories := map[string]*directory{}
 	files, linkedTo := filesOf(d, isConfigFile), map[string]bool{}
+	_ = d.Preload(d.Expand(files)) // the tree remembers a failure
 	for _, file := range files {
 		if target := d.Real(file); path.Dir(target) != path.Dir(file) {
 			linkedTo[target] = true

@@ -26,11 +26,16 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 // still returns the documents before the fault.
 func Parse(data []byte) ([]*Node, error) {
 	text := asYAML(Text(data))
-	documents, err := parse(text)
+	documents, err := parse(text, converter{})
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		syntax.Line = exactLine(text, syntax)
 	}
 	return documents, err
+}
+
+// ParseStrictly is Parse for a tool that refuses a repeated key.
+func ParseStrictly(data []byte) ([]*Node, error) {
+	return parse(asYAML(Text(data)), converter{isStrict: true})
 }
 
 // exactLine finds the line at which a block goes wrong. The library names the one where it begins.
@@ -41,13 +46,13 @@ func exactLine(text []byte, fault *SyntaxError) int {
 	}
 	lines := slices.Collect(bytes.Lines(text))
 	return 1 + sort.Search(len(lines)-1, func(last int) bool {
-		_, err := parse(slices.Concat(lines[:last+1]...))
+		_, err := parse(slices.Concat(lines[:last+1]...), converter{})
 		syntax, failed := errors.AsType[*SyntaxError](err)
 		return failed && syntax.Cause == fault.Cause
 	})
 }
 
-func parse(text []byte) ([]*Node, error) {
+func parse(text []byte, c converter) ([]*Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var documents []*Node
 	aliases := newAliasCount(text)
@@ -64,7 +69,6 @@ func parse(text []byte) ([]*Node, error) {
 		if err := aliases.add(&raw); err != nil {
 			return documents, err
 		}
-		var c converter
 		node := c.convert(raw.Content[0])
 		if c.err != nil {
 			return documents, c.err
@@ -87,7 +91,11 @@ func AsSyntaxError(err error) *SyntaxError {
 }
 
 // converter turns one parsed document, whose aliases have been counted, into Nodes.
-type converter struct{ err error }
+type converter struct {
+	// isStrict makes a repeated key a fault.
+	isStrict bool
+	err      error
+}
 
 func (c *converter) convert(raw *yaml.Node) *Node {
 	if raw.Kind == yaml.AliasNode {
@@ -130,6 +138,9 @@ func (c *converter) entries(raw *yaml.Node) []*Node {
 			value.Key = key.Alias.Value
 		}
 		if at, repeated := index[value.Key]; repeated {
+			if c.isStrict && c.err == nil {
+				c.err = &SyntaxError{Line: key.Line, Cause: "the key " + value.Key + " is repeated"}
+			}
 			entries[at] = value
 			continue
 		}

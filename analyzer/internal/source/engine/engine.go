@@ -91,13 +91,25 @@ const listedSize = 64
 
 // Key names a job on a tree, by the job and the content of its inputs.
 func Key(t *tree.Tree, j Job) string {
+	// Many jobs have the same inputs.
+	type listing struct {
+		key   string
+		files int
+	}
+	named := inputsName(hashOf(hashOf(j.Inputs...), hashOf(j.Foreign...)))
+	inputs := tree.Derive(t, named, func() listing {
+		places := j.Places(t)
+		return listing{hashOf(hashOf(j.Inputs...), keyOf(t, places)), len(places)}
+	})
+	j.Inputs = nil
 	encoded, _ := json.Marshal(j) // plain data always encodes
-	places := j.Places(t)
-	if t.Spend(tree.Searched, cmp.Or(j.Source.Path, j.Source.DeclaredIn), len(encoded)+listedSize*len(places)) != nil {
+	if t.Spend(tree.Searched, cmp.Or(j.Source.Path, j.Source.DeclaredIn), len(encoded)+listedSize*inputs.files) != nil {
 		return "" // the tree remembers the failure
 	}
-	return hashOf(string(encoded), keyOf(t, places))
+	return hashOf(string(encoded), inputs.key)
 }
+
+type inputsName string
 
 // contentKey names the content of files and directories.
 func contentKey(t *tree.Tree, paths ...string) string { return keyOf(t, t.Expand(paths)) }

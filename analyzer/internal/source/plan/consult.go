@@ -3,11 +3,9 @@ package plan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -17,8 +15,9 @@ import (
 
 var (
 	poolSizes = &topic{pools.MaySize}
-	anyPools  = &topic{pools.MayHold}
-	steering  = &topic{workloads.MaySteer}
+	// farReaching is what a source may bring to other clusters than its own.
+	farReaching = &topic{func(text []byte) bool { return pools.MayHold(text) || workloads.MaySend(text) }}
+	steering    = &topic{workloads.MaySteer}
 )
 
 // WithSizes returns a copy of the plan in which the sources that may give a pool with a size are rendered too.
@@ -36,29 +35,26 @@ func (p *Plan) WithSizes(ctx context.Context) (*Plan, error) {
 }
 
 // Bystanders returns the IDs of the sources whose text shows that they cannot bear on a workload with no pin.
-// They give no pool, and if they are near it, they steer no other source's pods and take in nothing else that might.
+// They give no pool and send no pods away, and if they are near it, they steer no other source's pods and take in nothing else that might.
 func (p *Plan) Bystanders(isNear func(*Node) bool) (sets.Set[string], error) {
 	isSearchable := func(n *Node) bool {
 		readsMore := n.inputs.ReadsMore || n.Source.Elsewhere != ""
 		return n.Result == nil && n.Meta().Legible && (!readsMore || !isNear(n))
 	}
 	searchable := slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return !isSearchable(n) })
-	hasPools, poolsErr := p.Repo.speakingOf(anyPools, searchable)
+	reachesFar, farErr := p.Repo.speakingOf(farReaching, searchable)
 	steers, steersErr := p.Repo.speakingOf(steering, slices.DeleteFunc(searchable, func(n *Node) bool { return !isNear(n) }))
-	all, needed := sets.New[string](), hasPools.Union(steers)
+	all, needed := sets.New[string](), reachesFar.Union(steers)
 	for _, n := range p.Nodes { // two may have one ID
 		if all.Insert(n.ID); !isSearchable(n) {
 			needed.Insert(n.ID)
 		}
 	}
-	return all.Difference(needed), cmp.Or(poolsErr, steersErr)
+	return all.Difference(needed), cmp.Or(farErr, steersErr)
 }
 
 // unsearchable are the extensions of archives and programs, whose text does not show what they give.
 var unsearchable = []string{".tgz", ".jsonnet"}
-
-// unescaped gives the texts within JSON much as they were written. Inline values are JSON within JSON.
-var unescaped = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")
 
 // speakingOf returns the IDs of those of the sources whose files or settings speak of a topic, or cannot be searched.
 func (r *Repo) speakingOf(about *topic, nodes []*Node) (sets.Set[string], error) {
@@ -70,8 +66,7 @@ func (r *Repo) speakingOf(about *topic, nodes []*Node) (sets.Set[string], error)
 			_, isOpaque := n.tree.OpaqueAt(place, nil)
 			return isOpaque || slices.Contains(unsearchable, path.Ext(n.tree.Paths[place]))
 		}
-		settings, _ := json.Marshal(n.job.Source) // plain data always encodes
-		if found[n] || slices.ContainsFunc(n.job.Places(n.tree), isUnsearchable) || about.isIn([]byte(unescaped.Replace(unescaped.Replace(string(settings))))) {
+		if found[n] || slices.ContainsFunc(n.job.Places(n.tree), isUnsearchable) || about.isIn(n.settingsText()) {
 			ids.Insert(n.ID)
 		}
 	}

@@ -11,13 +11,14 @@ import (
 	"github.com/tolerable/tolerable/analyzer/internal/facts"
 )
 
-// The searches go by lists of words, which a new format or kind of object could outgrow.
-func TestNoBystanderOfAnyCaseBearsOnOtherPods(t *testing.T) {
+// basesOfCases returns the base of each case, without its configuration, by the case's name.
+func basesOfCases(t *testing.T) map[string]string {
+	t.Helper()
 	cases, err := filepath.Glob("../../../../testdata/cases/*/*.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, checked := newRepo(t), 0
+	bases := map[string]string{}
 	for _, file := range cases {
 		archive, err := txtar.ParseFile(file)
 		if err != nil {
@@ -29,7 +30,16 @@ func TestNoBystanderOfAnyCaseBearsOnOtherPods(t *testing.T) {
 				base.Files = append(base.Files, txtar.File{Name: name, Data: f.Data})
 			}
 		}
-		p := planOf(t, r, string(txtar.Format(&base)))
+		bases[filepath.Base(filepath.Dir(file))+"/"+filepath.Base(file)] = string(txtar.Format(&base))
+	}
+	return bases
+}
+
+// The searches go by lists of words, which a new format or kind of object could outgrow.
+func TestNoBystanderOfAnyCaseBearsOnOtherPods(t *testing.T) {
+	r, checked := newRepo(t), 0
+	for name, archive := range basesOfCases(t) {
+		p := planOf(t, r, archive)
 		bystanders, err := p.Bystanders(func(*Node) bool { return true })
 		if err == nil {
 			err = p.Render(t.Context(), func(n *Node) bool { return bystanders.Has(n.ID) })
@@ -51,8 +61,11 @@ func TestNoBystanderOfAnyCaseBearsOnOtherPods(t *testing.T) {
 			}
 			pins := !s.IsEmpty()
 			follows := slices.ContainsFunc(n.Result.Workloads, func(w facts.Workload) bool { return len(w.PodSelectors()) > 0 })
+			if slices.ContainsFunc(n.Result.Workloads, func(w facts.Workload) bool { return w.SentTo != "" }) {
+				t.Errorf("%s: %s sends pods to another cluster", name, n.Label())
+			}
 			if hasPools || pins || follows {
-				t.Errorf("%s: %s has pools %v, pins other pods %v, or is placed by them %v", filepath.Base(file), n.Label(), hasPools, pins, follows)
+				t.Errorf("%s: %s has pools %v, pins other pods %v, or is placed by them %v", name, n.Label(), hasPools, pins, follows)
 			}
 		}
 	}

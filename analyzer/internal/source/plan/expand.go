@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/tolerable/tolerable/analyzer/internal/facts"
 	"github.com/tolerable/tolerable/analyzer/internal/render"
 	"github.com/tolerable/tolerable/analyzer/internal/render/formats"
@@ -28,20 +30,47 @@ type sourced struct {
 // expansion follows what sources declare.
 type expansion struct {
 	*Plan
+	// nodes are the sources that others declare.
 	nodes []*Node
 	// fresh are the nodes that have not been checked for declarations, and waiting the objects that have not been followed.
 	fresh   []*Node
 	waiting []sourced
 	// referable are the objects that other objects may name, by kind, namespace and name.
 	referable map[[3]string][]sourced
+	// narrower is nil for a whole plan.
+	narrower *narrower
 }
 
-// expand returns the roots and all that they declare.
-func (p *Plan) expand(ctx context.Context, roots []*Node) ([]*Node, error) {
-	e := &expansion{Plan: p, nodes: slices.Clone(roots), fresh: roots, referable: map[[3]string][]sourced{}}
+// expand returns the roots and all that they declare. With mayHold it leaves out some that others seem to deploy, and returns those apart.
+func (p *Plan) expand(ctx context.Context, roots []*Node, mayHold bool) (nodes, held []*Node, err error) {
+	e := &expansion{Plan: p, referable: map[[3]string][]sourced{}}
+	if e.narrower, err = p.newNarrower(roots); err != nil {
+		return nil, nil, err
+	}
+	p.aside, e.fresh = nil, roots
+	var later []*Node
+	if mayHold {
+		e.fresh, later, held = p.inTurns(roots)
+	}
+	if err := e.followAll(ctx); err != nil {
+		return nil, nil, err
+	}
+	e.fresh, later = splitByDeployers(later, e.nodes)
+	if err := e.followAll(ctx); err != nil {
+		return nil, nil, err
+	}
+	p.aside = slices.DeleteFunc(p.aside, func(n *Node) bool { return n.mayDeclare })
+	p.isNarrow = p.isNarrow || len(p.aside) > 0 || slices.ContainsFunc(later, (*Node).HasTemplates)
+	held = append(held, later...)
+	isHeld := sets.New(held...).Has
+	return append(slices.DeleteFunc(slices.Clone(roots), isHeld), e.nodes...), held, nil
+}
+
+// followAll follows what the fresh sources declare, and what that does.
+func (e *expansion) followAll(ctx context.Context) error {
 	for len(e.fresh) > 0 {
 		if err := e.renderFresh(ctx); err != nil {
-			return nil, err
+			return err
 		}
 		// An object that waits for another is followed without it only when nothing else is left that
 		// could bring it. Those that may bring objects themselves go first.
@@ -56,7 +85,7 @@ func (p *Plan) expand(ctx context.Context, roots []*Node) ([]*Node, error) {
 			}
 		}
 	}
-	return e.nodes, ctx.Err()
+	return ctx.Err()
 }
 
 // renderFresh renders the fresh sources that may declare others, and takes in what they give.
@@ -99,7 +128,10 @@ func (e *expansion) markDeclaring(nodes []*Node) error {
 	for _, n := range open {
 		n.mayDeclare = found[n]
 	}
-	return err
+	if err != nil || e.narrower == nil {
+		return err
+	}
+	return e.narrower.setAside(nodes)
 }
 
 func (n *Node) mayWriteObjects(file string) bool {
@@ -115,10 +147,15 @@ func (e *expansion) follow(ctx context.Context, stopWaiting func(render.Expansio
 		if ctx.Err() != nil {
 			return false
 		}
+		comesTooEarly := false
 		result := formats.FollowerOf(object.Object).Expand(render.Context{
 			FS: e.Repo.Session.Files(ctx, e.Tree, e.Repo.Remotes), Remotes: e.Repo.Remotes, Branch: e.Repo.Branch,
 			Revision: func(name string) (fs.FS, error) { return e.Repo.revision(name) },
 			Find: func(kind, namespace, name string) (doc.Object, bool) {
+				if e.narrower != nil {
+					holders, areUnrendered := e.narrower.takeBack(kind, name)
+					e.fresh, comesTooEarly = append(e.fresh, holders...), comesTooEarly || areUnrendered
+				}
 				found := e.referable[[3]string{kind, namespace, name}]
 				for _, o := range found {
 					if ref := (facts.Ref{Kind: kind, Namespace: namespace, Name: name}); !slices.Contains(o.from.lent, ref) {
@@ -128,7 +165,7 @@ func (e *expansion) follow(ctx context.Context, stopWaiting func(render.Expansio
 				return nearest(object, found)
 			},
 		}, object.Object)
-		if result.Waiting && !stopWaiting(result) {
+		if comesTooEarly || result.Waiting && !stopWaiting(result) {
 			return false
 		}
 		object.from.unexpanded = append(object.from.unexpanded, result.Unchecked...)

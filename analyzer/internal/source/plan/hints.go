@@ -57,7 +57,7 @@ func hintsIn(data []byte) (h hints) {
 	}
 	for _, follower := range formats.Followers {
 		if follower.Mentioned(data) {
-			h.declares, h.findsObjects = true, h.findsObjects || follower.FindsObjects()
+			h.declares, h.findsObjects = true, h.findsObjects || len(follower.Finds()) > 0
 		}
 	}
 	if h.findsObjects {
@@ -89,15 +89,32 @@ var declarers = &topic{func(text []byte) bool {
 	return slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.Mentioned(text) })
 }}
 
+// topicOfWords returns the topic of the texts that have one of some words. It is the same for the same words, and so are its mentions.
+func (r *Repo) topicOfWords(words []string) *topic {
+	return render.Remember(r.memo, strings.Join(words, "\n"), func() *topic {
+		return &topic{func(text []byte) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+		}}
+	})
+}
+
 // mentioning reports for each of some sources whether one of the inputs that counts picks speaks of a topic.
 func (r *Repo) mentioning(about *topic, nodes []*Node, counts func(n *Node, file string) bool) (map[*Node]bool, error) {
+	files := map[*Node][]int{}
+	for _, n := range nodes {
+		files[n] = slices.DeleteFunc(n.job.Places(n.tree), func(place int) bool { return !counts(n, n.tree.Paths[place]) })
+	}
+	return r.mentioningIn(about, files)
+}
+
+// mentioningIn reports for each source whether one of the files at its places speaks of a topic.
+func (r *Repo) mentioningIn(about *topic, files map[*Node][]int) (map[*Node]bool, error) {
 	if r.mentions[about] == nil {
 		r.mentions[about] = map[string]bool{}
 	}
-	known, files, byTree := r.mentions[about], map[*Node][]int{}, map[*tree.Tree][]int{}
-	for _, n := range nodes {
-		files[n] = slices.DeleteFunc(n.job.Places(n.tree), func(place int) bool { return !counts(n, n.tree.Paths[place]) })
-		byTree[n.tree] = append(byTree[n.tree], files[n]...)
+	known, byTree := r.mentions[about], map[*tree.Tree][]int{}
+	for n, places := range files {
+		byTree[n.tree] = append(byTree[n.tree], places...)
 	}
 	for t, places := range byTree {
 		slices.Sort(places)

@@ -34,6 +34,8 @@ type Node struct {
 	jobKey string
 	// mayDeclare is set for a source that may declare others, and so has to be rendered to finish the plan.
 	mayDeclare bool
+	// trail is set for a source that a narrow plan has set aside.
+	trail trails
 	// redeclared is set for a source that is deployed through one that it declares itself.
 	redeclared bool
 	// unexpanded are its objects that declare sources and could not be followed.

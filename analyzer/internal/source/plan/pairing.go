@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"slices"
@@ -24,9 +25,9 @@ var (
 	valuesPlace = sieve.MustCompile(`(?i)values|(^|/)(profiles?|envs?|environments?|clusters?|deploy\w*|releases?|overrides?)/`)
 	notARelease = sieve.MustCompile(`(?i)example|sample|template|tmpl|secret[^/]*$`)
 	sharedStem  = regexp.MustCompile(`^values$|(^|[-_.])(defaults?|base|common|shared|global)$`)
-	topKey      = regexp.MustCompile(`\n["']?(\w[\w-]*)["']?:`)
+	topKey      = regexp.MustCompile(`^["']?(\w[\w-]*)["']?:`)
 	keyInChart  = regexp.MustCompile(`\.Values\.(\w+)`)
-	dependency  = regexp.MustCompile(`(?m)^[ -]+(?:name|alias): *["']?([\w-]+)`)
+	dependency  = regexp.MustCompile(`^[ -]+(?:name|alias): *["']?([\w-]+)`)
 	// usualKeys are read by so many charts that they point to none.
 	usualKeys = strings.Fields(`affinity annotations args autoscaling command config enabled env extraEnv fullnameOverride global image
 		imagePullSecrets ingress labels livenessProbe metrics name nameOverride namespace nodeSelector persistence podAnnotations podLabels
@@ -37,7 +38,7 @@ var (
 // keys are those at the top of some values.
 type keys []string
 
-// keysIn returns what a pattern finds in some files. Each line starts with \n, which Go finds much faster than ^.
+// keysIn returns what a pattern finds in the lines of some files.
 func keysIn(d *render.Discovery, pattern *regexp.Regexp, files []string) (all keys) {
 	if err := d.Preload(d.Expand(files)); err != nil {
 		return nil // the tree remembers the failure
@@ -45,8 +46,13 @@ func keysIn(d *render.Discovery, pattern *regexp.Regexp, files []string) (all ke
 	for _, file := range files {
 		all = append(all, render.Remember(d.Shared, pattern.String()+d.ID(file), func() (found keys) {
 			data, _ := d.ReadFile(file) // one that is missing has no keys
-			for _, match := range pattern.FindAllSubmatch(append([]byte("\n"), doc.Text(data)...), -1) {
-				found = append(found, string(match[1]))
+			for line := range bytes.Lines(doc.Text(data)) {
+				if pattern == topKey && line[0] == ' ' {
+					continue
+				}
+				for _, match := range pattern.FindAllSubmatch(line, -1) {
+					found = append(found, string(match[1]))
+				}
 			}
 			return slices.Compact(slices.Sorted(slices.Values(found)))
 		})...)
@@ -109,9 +115,17 @@ func mayBeValues(d *render.Discovery, file string) bool {
 	if path.Ext(file) != ".yaml" && path.Ext(file) != ".yml" || d.MayHoldObjects(file) && !d.MayHoldValues(file) {
 		return false
 	}
-	isCandidate := d.MayHoldValues(file) || valuesPlace.MatchString(file)
-	return isCandidate && !d.IsUsed(file) && !blocks.IsUndeployed(file) && !notARelease.MatchString(file)
+	if d.IsUsed(file) {
+		return false
+	}
+	named := render.Remember(d.Shared, file, func() valuesPath {
+		return valuesPath{isLikely: valuesPlace.MatchString(file), isRuledOut: blocks.IsUndeployed(file) || notARelease.MatchString(file)}
+	})
+	return (named.isLikely || d.MayHoldValues(file)) && !named.isRuledOut
 }
+
+// valuesPath is what a file's path says of its being a release's values.
+type valuesPath struct{ isLikely, isRuledOut bool }
 
 // isTemplate reports whether something fills a file in before Helm can read it.
 func isTemplate(d *render.Discovery, file string) bool {

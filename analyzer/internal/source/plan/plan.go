@@ -5,7 +5,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,15 +28,22 @@ type Plan struct {
 	// declaring are the IDs of the sources that turned out to declare others, though no hint said so.
 	declaring map[string]bool
 	removed   removed
+	// narrowing is nil for a plan that is to be whole, and aside are the sources that it has left unrendered.
+	narrowing *Narrowing
+	aside     []*Node
+	isNarrow  bool
+	// found are the sources that discovery has given.
+	found []render.Source
 }
 
-// Plan finds the sources of a tree, whose own configuration is c.
-func (r *Repo) Plan(ctx context.Context, t *tree.Tree, c *config.Config) (*Plan, error) {
+// Plan finds the sources of a tree, whose own configuration is c. Without a narrowing it finds them all.
+func (r *Repo) Plan(ctx context.Context, t *tree.Tree, c *config.Config, narrowing *Narrowing) (*Plan, error) {
 	if r.hints == nil {
 		r.hints, r.memo, r.revisions = map[string]hints{}, render.Memo{}, map[string]revision{}
-		r.mentions = map[*topic]map[string]bool{declarers: {}}
+		r.trails, r.mentions = map[string]*trail{}, map[*topic]map[string]bool{declarers: {}}
 	}
-	p, err := (&Plan{Repo: r, declaring: map[string]bool{}}).On(ctx, t, c)
+	p := &Plan{Repo: r, Tree: t, Config: c, view: r.view(t), declaring: map[string]bool{}, narrowing: narrowing}
+	err := p.build(ctx)
 	if err == nil {
 		p.log(ctx)
 	}
@@ -56,26 +62,28 @@ func (p *Plan) empty(t *tree.Tree, c *config.Config) *Plan {
 
 // build discovers the sources and follows what they declare. It drops those that another turns out to
 // deploy, and starts again without them if other objects may have referred to theirs. So that they are
-// not rendered twice, it first tries without the directories that Flux seems to deploy.
+// not rendered twice, it first tries without those that another seems to deploy.
 func (p *Plan) build(ctx context.Context) error {
 	p.removed = removed{}
-	sources, err := p.discover()
-	held := p.seemDeployed()
-	isHeld := func(root *Node) bool {
-		return held[root.Source.Path] && root.Meta().PathIs == render.Package && !root.HasTemplates() && !root.isDeclared()
+	var err error
+	if p.found == nil {
+		p.found, err = p.discover()
 	}
+	sources, mayHold := p.found, true
+	p.isNarrow = false
 	for err == nil {
 		roots := make([]*Node, len(sources))
 		for i, s := range sources {
 			roots[i] = p.newNode(s, nil)
 		}
-		if p.Nodes, err = p.expand(ctx, slices.DeleteFunc(slices.Clone(roots), isHeld)); err != nil {
+		var held []*Node
+		if p.Nodes, held, err = p.expand(ctx, roots, mayHold); err != nil {
 			return err
 		}
 		dropped := deployedByOthers(roots, p.Nodes)
 		p.dropUnreached(roots, dropped)
-		if slices.ContainsFunc(roots, func(root *Node) bool { return isHeld(root) && !dropped[root] }) {
-			clear(held)
+		if slices.ContainsFunc(held, func(root *Node) bool { return !dropped[root] }) {
+			mayHold = false
 			continue
 		}
 		if !slices.ContainsFunc(p.Nodes, func(n *Node) bool {
@@ -88,7 +96,7 @@ func (p *Plan) build(ctx context.Context) error {
 			p.assignByNeighbours()
 			return p.Tree.Err()
 		}
-		sources = sources[:0]
+		sources = nil
 		for _, root := range roots {
 			if !dropped[root] {
 				sources = append(sources, root.Source)
@@ -96,17 +104,6 @@ func (p *Plan) build(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// seemDeployed returns the directories that an object outside them seems to deploy.
-func (p *Plan) seemDeployed() map[string]bool {
-	dirs := map[string]bool{}
-	for place, file := range p.Tree.Paths {
-		for dir := range strings.FieldsSeq(p.Repo.hints[p.Tree.IDAt(place)].deploys) {
-			dirs[dir] = dirs[dir] || dir != "." && !strings.HasPrefix(file, dir+"/")
-		}
-	}
-	return dirs
 }
 
 func (n *Node) root() *Node {

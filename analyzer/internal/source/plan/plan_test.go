@@ -37,7 +37,7 @@ func planOf(t *testing.T, r *Repo, archive string) *Plan {
 	if r.Policy, err = config.Load(files, nil); err != nil {
 		t.Fatal(err)
 	}
-	p, err := r.Plan(t.Context(), files, r.Policy)
+	p, err := r.Plan(t.Context(), files, r.Policy, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,8 +35,9 @@ type Repo struct {
 	Log *slog.Logger
 
 	revisions map[string]revision
-	// hints and the mentions of each topic are by content id.
+	// hints, trails and the mentions of each topic are by content id.
 	hints    map[string]hints
+	trails   map[string]*trail
 	mentions map[*topic]map[string]bool
 	memo     render.Memo
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+
+	"k8s.io/utils/lru"
 )
 
 // Unknown is a count of GPUs that the name does not decide.
@@ -27,12 +29,19 @@ type Machine struct {
 	Shared bool
 }
 
+// named has the types that were last asked for. Each pod is held against the same few hundred.
+var named = lru.New(4096)
+
 // Named returns what a type's name says of it.
 func Named(name string) Machine {
+	if known, isKnown := named.Get(name); isKnown {
+		return known.(Machine)
+	}
 	m := Machine{Name: name, GPUs: Unknown}
 	for _, read := range []func(*Machine){readAWS, readGoogle, readAzure} {
 		read(&m)
 	}
+	named.Add(name, m)
 	return m
 }
 

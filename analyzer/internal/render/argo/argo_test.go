@@ -134,3 +134,10 @@ func FuzzApplicationSet(f *testing.F) {
 		}
 	})
 }
+
+func TestASentenceAboutApplicationsIsNoMentionOfOne(t *testing.T) {
+	const sentence = `description: the version, such as "argoproj.io/v1alpha1" for an Application` + "\n"
+	if (Follower{}).Mentioned([]byte(sentence)) || !(Follower{}).Mentioned([]byte(sentence+"---\napiVersion: \"argoproj.io/v1alpha1\"\nkind: Application\n")) {
+		t.Error("only the object is a mention")
+	}
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,5 +88,19 @@ func TestADirectoryThatFluxDeploysIsRenderedOnce(t *testing.T) {
 		if len(nodes) != 1 || nodes[0].Source.DeclaredIn != declaredIn || declaredIn != "" && renders != 2 {
 			t.Errorf("beside a %s, the directory is %d sources, and there are %d renders", kind, len(nodes), renders)
 		}
+	}
+}
+
+func TestALargeDirectoryThatAnApplicationDeploysIsRenderedOnce(t *testing.T) {
+	listed, apps := "", ""
+	for i := range fewFiles {
+		listed += fmt.Sprint("- app", i, ".yaml\n")
+		apps += fmt.Sprint("-- apps/app", i, ".yaml --\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: app", i, "}\n")
+	}
+	r, renders := newRepo(t), 0
+	r.Progress = &Progress{Report: func(done, _ int) { renders = done }}
+	p := planOf(t, r, application("path: apps")+apps+"-- apps/kustomization.yaml --\nresources:\n"+listed)
+	if len(p.Nodes) != 2 || p.Nodes[1].Source.DeclaredIn != "app.yaml" || renders != 2 {
+		t.Errorf("there are %d sources and %d renders", len(p.Nodes), renders)
 	}
 }

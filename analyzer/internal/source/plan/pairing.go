@@ -129,9 +129,12 @@ type valuesPath struct{ isLikely, isRuledOut bool }
 
 // isTemplate reports whether something fills a file in before Helm can read it.
 func isTemplate(d *render.Discovery, file string) bool {
-	data, _ := render.ReadSettings(d.Tree, file) // the render reports one that cannot be read
-	var values map[string]any
-	return doc.PlaceholderInFile(data) != "" && yaml.Unmarshal(doc.Text(data), &values) != nil
+	type filledIn bool
+	return bool(render.Remember(d.Shared, d.ID(file), func() filledIn {
+		data, _ := render.ReadSettings(d.Tree, file) // the render reports one that cannot be read
+		var values map[string]any
+		return doc.PlaceholderInFile(data) != "" && yaml.Unmarshal(doc.Text(data), &values) != nil
+	}))
 }
 
 // fit reports whether a chart reads at least four in five of the keys, and has a default for one that is not usual.

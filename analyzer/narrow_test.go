@@ -1,0 +1,165 @@
+package analyzer_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tolerable/tolerable/analyzer"
+)
+
+// switchedChart pins its Job to the pool db if the values tier and zone both ask for it. Neither is a word of placement.
+func switchedChart() files {
+	return files{
+		"charts/app/Chart.yaml":         "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+		"charts/app/values.yaml":        "tier: web\nzone: none\n",
+		"charts/app/templates/job.yaml": job("{{ .Release.Name }}", "{{- if and (eq .Values.tier \"data\") (eq .Values.zone \"inner\") }}\n"+dbPin+"{{- end }}\n"),
+	}
+}
+
+func fluxApp(name string, objects files) files {
+	app := files{"flux/" + name + ".yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: " + name + ", namespace: team}\n" +
+		"spec:\n  path: ./apps/" + name + "\n  targetNamespace: team\n  sourceRef: {kind: GitRepository, name: flux-system}\n"}
+	var listed []string
+	for file, text := range objects {
+		app["apps/"+name+"/"+file], listed = text, append(listed, file)
+	}
+	slices.Sort(listed)
+	return files{"apps/" + name + "/kustomization.yaml": "resources: [" + strings.Join(listed, ", ") + "]\n"}.with(app)
+}
+
+func helmRelease(name, chart, spec string) files {
+	return files{"release.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: " + name + "\nspec:\n" +
+		"  chart:\n    spec:\n      chart: " + chart + "\n      sourceRef:\n        kind: GitRepository\n        name: flux-system\n" + indented(spec, 2)}
+}
+
+func valuesMap(name, values string) files {
+	return files{"values.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\ndata:\n  values.yaml: '" + values + "'\n"}
+}
+
+func helmfileApp(name, values string) files {
+	return files{
+		"deploy/" + name + "/helmfile.yaml": "releases:\n  - name: " + name + "\n    chart: ../../charts/app\n    values: [" + values + "]\n",
+		"deploy/" + name + "/values.yaml":   "image: one\n",
+	}
+}
+
+func terraformApp(name, values string) files {
+	return files{"stacks/" + name + "/main.tf": "resource \"helm_release\" \"app\" {\n  name = \"" + name + "\"\n  chart = \"../../charts/app\"\n  values = [" + values + "]\n}\n"}
+}
+
+func TestABumpRendersNoParentThatCannotLeadToIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		app    func(name string) files
+		change files
+	}{
+		"Flux": {
+			func(name string) files {
+				return fluxApp(name, helmRelease(name, "charts/app", "values: {image: one}\n"))
+			},
+			fluxApp("app0", helmRelease("app0", "charts/app", "values: {image: two}\n")),
+		},
+		"helmfile":  {func(name string) files { return helmfileApp(name, "values.yaml") }, files{"deploy/app0/values.yaml": "image: two\n"}},
+		"Terraform": {func(name string) files { return terraformApp(name, `"image: one"`) }, terraformApp("app0", `"image: two"`)},
+		"a script beside Flux": {
+			func(name string) files { return fluxApp(name, helmRelease(name, "charts/app", "")) }, files{"tools/upgrade.sh": "echo two\n"},
+		},
+	} {
+		const apps = 30
+		base := twoPools(dbTaint).with(switchedChart()).with(files{"tools/upgrade.sh": "echo one\n"})
+		for i := range apps {
+			base = base.with(c.app(fmt.Sprint("app", i)))
+		}
+		cached("", func(a *analyzer.Analyzer) {
+			report := review(t, a, base, base.with(c.change))
+			// Each of Flux's own Kustomizations is a file to itself here, and may name any directory.
+			if most := map[string]int{"Flux": apps + 2, "a script beside Flux": 0, "helmfile": 2, "Terraform": 2}[name]; report.Stats.Rendered > most || len(report.Findings) > 0 {
+				t.Errorf("%s: rendered %d sources, want at most %d, and found %v", name, report.Stats.Rendered, most, summary(report))
+			}
+		})
+	}
+}
+
+func TestAChangeThatPinsThroughAParentElsewhereIsFound(t *testing.T) {
+	const fromShared = "valuesFrom:\n  - kind: ConfigMap\n    name: shared\n"
+	release := func(spec string) files { return fluxApp("shop", helmRelease("shop", "charts/app", spec)) }
+	generated := func(tier string) files {
+		return fluxApp("settings", nil).with(files{
+			"apps/settings/kustomization.yaml": "namePrefix: sha\nconfigMapGenerator:\n- name: red\n  files: [values.yaml=given.conf]\n  options: {disableNameSuffixHash: true}\n",
+			"apps/settings/given.conf":         "tier: " + tier + "\n",
+		})
+	}
+	for name, c := range map[string]struct{ base, change files }{
+		"a ConfigMap that a release in another directory takes": {
+			release(fromShared + "values: {zone: inner}\n").with(fluxApp("settings", valuesMap("shared", "tier: web"))), fluxApp("settings", valuesMap("shared", "tier: data")),
+		},
+		"a release that takes a ConfigMap in another directory": {
+			release(fromShared + "values: {zone: outer}\n").with(fluxApp("settings", valuesMap("shared", "tier: data"))), release(fromShared + "values: {zone: inner}\n"),
+		},
+		"a release that takes a generated one with a prefix": {
+			release(fromShared + "values: {zone: outer}\n").with(generated("data")), release(fromShared + "values: {zone: inner}\n"),
+		},
+		"a generator's file of any type":               {release(fromShared + "values: {zone: inner}\n").with(generated("web")), generated("data")},
+		"a chart's defaults, under a release's values": {release("values: {zone: inner}\n"), files{"charts/app/values.yaml": "tier: data\nzone: none\n"}},
+		"a file that a helmfile names from above": {
+			helmfileApp("shop", "{zone: inner}, ../../shared/tier.yaml").with(files{"shared/tier.yaml": "tier: web\n"}), files{"shared/tier.yaml": "tier: data\n"},
+		},
+		"a file that a helmfile's base names": {
+			files{
+				"deploy/shop/helmfile.yaml": "bases: [../common.yaml]\n", "shared/tier.yaml": "tier: web\n",
+				"deploy/common.yaml": "releases:\n  - {name: shop, chart: ../../charts/app, values: [{zone: inner}, ../../shared/tier.yaml]}\n",
+			},
+			files{"shared/tier.yaml": "tier: data\n"},
+		},
+		"a file that Terraform reads": {
+			terraformApp("shop", `"zone: inner", file("${path.module}/../../shared/tier.txt")`).with(files{"shared/tier.txt": "tier: web\n"}), files{"shared/tier.txt": "tier: data\n"},
+		},
+	} {
+		base := twoPools(dbTaint).with(switchedChart()).with(c.base).
+			with(fluxApp("other", helmRelease("other", "elsewhere", ""))).with(files{"unrelated/helmfile.yaml": "releases: [{name: x, chart: repo/x}]\n"})
+		cached("", func(a *analyzer.Analyzer) {
+			report := review(t, a, base, base.with(c.change))
+			if !slices.ContainsFunc(report.Findings, func(f analyzer.Finding) bool {
+				return f.Rule == "untolerated-taint" && strings.HasSuffix(workloadOf(f), "shop")
+			}) {
+				t.Errorf("%s: found %v", name, summary(report))
+			}
+		})
+	}
+}
+
+func TestAChangeOfPlacementThatPassesRendersNoOtherCluster(t *testing.T) {
+	const pools = "    pools: [{name: general, labels: {pool: general}}, {name: db, labels: {pool: db}, taints: [" + dbTaint + "]}]\n"
+	base := files{".tolerable.yaml": "clusters:\n  - name: east\n" + pools + "  - name: west\n" + pools}
+	for i := range 4 {
+		for _, cluster := range []string{"east", "west"} {
+			base[fmt.Sprint("clusters/", cluster, "/job", i, ".yaml")] = job(fmt.Sprint("job", i), "")
+		}
+	}
+	for _, c := range []struct {
+		name, spec string
+		rendered   int
+		found      []string
+	}{
+		{"a sound pin", dbPin + dbToleration, 4, nil},
+		{"a faulty one", dbPin, 8, []string{"error untolerated-taint Job/job0"}},
+	} {
+		cached("", func(a *analyzer.Analyzer) {
+			report := review(t, a, base, base.with(files{"clusters/east/job0.yaml": job("job0", c.spec)}))
+			if report.Stats.Rendered != c.rendered || !slices.Equal(summary(report), c.found) {
+				t.Errorf("%s: rendered %d sources, and found %v", c.name, report.Stats.Rendered, summary(report))
+			}
+		})
+	}
+}
+
+func TestASourceThatStopsRenderingCostsNoOtherRender(t *testing.T) {
+	base := twoPools(dbTaint).with(bystanders()).with(chartOf("a", dbPin+dbToleration))
+	cached("", func(a *analyzer.Analyzer) {
+		report := review(t, a, base, base.with(files{"charts/a/templates/more.yaml": "{{ if }}\n"}))
+		if report.Stats.Rendered != 1 || !slices.Equal(summary(report), []string{"error render-failed"}) {
+			t.Errorf("rendered %d sources, and found %v", report.Stats.Rendered, summary(report))
+		}
+	})
+}

@@ -69,10 +69,10 @@ func (n *Node) mayNameOthers(file string) bool {
 }
 
 func (w *narrower) startsChangedFile(start string) bool {
-	changed := w.changed
-	i, _ := slices.BinarySearch(changed, start)
-	isBelowChanged := slices.ContainsFunc(upwards(path.Clean(start)), func(name string) bool { return slices.Contains(changed, name) }) // as in a submodule
-	return i < len(changed) && strings.HasPrefix(changed[i], start) || isBelowChanged
+	isChanged := func(name string) bool { _, is := slices.BinarySearch(w.changed, name); return is }
+	isBelowChanged := slices.ContainsFunc(upwards(path.Clean(start)), isChanged) // as in a submodule
+	next, _ := slices.BinarySearch(w.changed, start)
+	return next < len(w.changed) && strings.HasPrefix(w.changed[next], start) || isBelowChanged
 }
 
 // takeInOpen adds the files with which the open paths may end.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,21 +107,21 @@ func kindOf(document []byte) string {
 // namesUnder returns, for each of some kinds, the names below a key. Each is cut where the rest is filled in later.
 func namesUnder(key string, document []byte, kinds []string) (names []objectName) {
 	var parts []string
-	for _, block := range valuesOf(key, document) {
-		values := valuesOf("name", block)
-		if len(values) == 0 && bytes.Contains(block, []byte("*")) { // an alias may stand for any
+	anchors := map[string]bool{}
+	for _, block := range blocksOf(key, document) {
+		_, value, isNamed := cutKey("name", block)
+		if !isNamed && bytes.Contains(block, []byte("*")) { // an alias may stand for any
 			parts = append(parts, "")
 		}
-		for _, value := range values {
-			if alias, isAlias := bytes.CutPrefix(value, []byte("*")); isAlias {
-				_, value, _ = bytes.Cut(document, []byte("&"+firstWord(alias)+" "))
-			} else if bytes.HasPrefix(value, []byte("&")) {
-				_, value, _ = bytes.Cut(value, []byte(" "))
+		for ; isNamed; _, value, isNamed = cutKey("name", value) {
+			if value = bytes.TrimLeft(value, " \t\r\n"); len(value) > 0 && (value[0] == '*' || value[0] == '&') {
+				anchors[firstWord(value[1:])] = true
+			} else {
+				parts = append(parts, firstWord(value))
 			}
-			parts = append(parts, firstWord(value))
 		}
 	}
-	for _, part := range distinct(parts) {
+	for _, part := range distinct(append(parts, anchored(anchors, document)...)) {
 		for _, kind := range kinds {
 			names = append(names, objectName{kind, part})
 		}
@@ -128,20 +129,49 @@ func namesUnder(key string, document []byte, kinds []string) (names []objectName
 	return names
 }
 
-// valuesOf returns the text of each value of a key, in YAML or JSON: the rest of its line, and the lines that are indented below it.
-func valuesOf(key string, text []byte) (values [][]byte) {
+// anchored returns the first word of each value that has one of some anchors, and "" if one of them is not found.
+func anchored(anchors map[string]bool, document []byte) (words []string) {
+	if len(anchors) == 0 {
+		return nil
+	}
+	missing := maps.Clone(anchors)
+	for _, text := range bytes.Split(document, []byte("&"))[1:] {
+		if anchor := firstWord(text); anchors[anchor] {
+			delete(missing, anchor)
+			words = append(words, firstWord(text[len(anchor):]))
+		}
+	}
+	if len(missing) > 0 {
+		words = append(words, "")
+	}
+	return words
+}
+
+// cutKey cuts a text in YAML or JSON around the first place where a key stands, with its colon.
+func cutKey(key string, text []byte) (before, after []byte, found bool) {
 	for from := 0; ; {
-		found := bytes.Index(text[from:], []byte(key))
-		if found < 0 {
-			return values
+		at := bytes.Index(text[from:], []byte(key))
+		if at < 0 {
+			return text, nil, false
 		}
-		start := from + found
+		start := from + at
 		from = start + len(key)
-		rest, isKey := bytes.CutPrefix(bytes.TrimLeft(text[from:], `"' `), []byte(":"))
-		if !isKey || start > 0 && span(text[start-1:start], "._-/") == 1 {
-			continue
+		after, isKey := bytes.CutPrefix(bytes.TrimLeft(text[from:], `"' `), []byte(":"))
+		if isKey && (start == 0 || span(text[start-1:start], "._-/") == 0) {
+			return text[:start], after, true
 		}
-		line := text[bytes.LastIndexByte(text[:start], '\n')+1:]
+	}
+}
+
+// blocksOf returns the text of the values of a key: the rest of its line, and the lines that are indented below it.
+// One that stands within another is a part of that one.
+func blocksOf(key string, text []byte) (blocks [][]byte) {
+	for {
+		before, rest, found := cutKey(key, text)
+		if !found {
+			return blocks
+		}
+		line := before[bytes.LastIndexByte(before, '\n')+1:]
 		depth, end := len(line)-len(bytes.TrimLeft(line, " -")), 0
 		for line := range bytes.Lines(rest) {
 			body := bytes.TrimLeft(line, " -")
@@ -150,7 +180,7 @@ func valuesOf(key string, text []byte) (values [][]byte) {
 			}
 			end += len(line)
 		}
-		values, from = append(values, bytes.TrimSpace(rest[:end])), len(text)-len(rest)
+		blocks, text = append(blocks, rest[:end]), rest[end:]
 	}
 }
 

@@ -90,7 +90,51 @@ func TestAChangeThatPinsThroughAParentElsewhereIsFound(t *testing.T) {
 			"apps/settings/given.conf":         "tier: " + tier + "\n",
 		})
 	}
+	throughSource := func(kind, source string) files {
+		return fluxApp("sources", files{"source.yaml": source}).with(fluxApp("shop", files{
+			"release.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: shop\n" +
+				"spec:\n  chartRef: {kind: " + kind + ", name: standard}\n  values: {zone: inner}\n",
+		}))
+	}
+	const helmChart = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmChart\nmetadata:\n  name: standard\n" +
+		"spec:\n  chart: charts/webshop\n  sourceRef: {kind: GitRepository, name: flux-system}\n"
+	// The name of this chart stands nowhere else, as "app" does in every path.
+	webshop := files{"charts/webshop/Chart.yaml": "apiVersion: v2\nname: webshop\nversion: 1.0.0\n"}
+	for _, file := range []string{"values.yaml", "templates/job.yaml"} {
+		webshop["charts/webshop/"+file] = switchedChart()["charts/app/"+file]
+	}
+	newDefaults := files{"charts/webshop/values.yaml": "tier: data\nzone: none\n"}
 	for name, c := range map[string]struct{ base, change files }{
+		"a chart that a HelmChart names for a release": {webshop.with(throughSource("HelmChart", helmChart)), newDefaults},
+		"a values file that a HelmChart names": {
+			webshop.with(throughSource("HelmChart", helmChart+"  valuesFiles: [shared/tier.yaml]\n")).with(files{"shared/tier.yaml": "tier: web\n"}),
+			files{"shared/tier.yaml": "tier: data\n"},
+		},
+		"a chart that is copied into an artifact": {
+			webshop.with(throughSource("ExternalArtifact", "apiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\nmetadata:\n  name: all\n"+
+				"spec:\n  sources: [{alias: repo, kind: GitRepository, name: flux-system}]\n"+
+				"  artifacts: [{name: standard, copy: [{from: '@repo/charts/webshop/**', to: '@artifact/'}]}]\n")),
+			newDefaults,
+		},
+		"a chart that is published to a registry": {
+			webshop.with(throughSource("OCIRepository", "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata:\n  name: standard\n"+
+				"spec:\n  url: oci://registry.example/charts/webshop\n  ref: {tag: 1.0.0}\n")),
+			newDefaults,
+		},
+		"a values file of any type": {
+			files{
+				"shared/values.prod": "tier: web\n",
+				"argo/shop.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}\nspec:\n  destination: {name: in-cluster}\n" +
+					"  source: {path: charts/app, helm: {valuesObject: {zone: inner}, valueFiles: [/shared/values.prod]}}\n",
+			},
+			files{"shared/values.prod": "tier: data\n"},
+		},
+		"a path that Terraform formats": {
+			terraformApp("shop", `"zone: inner", file(format("%s/../tier.txt", path.module))`).with(files{"stacks/tier.txt": "tier: web\n"}), files{"stacks/tier.txt": "tier: data\n"},
+		},
+		"a path that Terraform joins": {
+			terraformApp("shop", `"zone: inner", file(join("/", [path.module, "..", "..", "tier.txt"]))`).with(files{"tier.txt": "tier: web\n"}), files{"tier.txt": "tier: data\n"},
+		},
 		"a ConfigMap that a release in another directory takes": {
 			release(fromShared + "values: {zone: inner}\n").with(fluxApp("settings", valuesMap("shared", "tier: web"))), fluxApp("settings", valuesMap("shared", "tier: data")),
 		},
@@ -152,6 +196,23 @@ func TestAChangeOfPlacementThatPassesRendersNoOtherCluster(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPoolThatOneClusterKeepsForAnotherIsJudgedInThatOne(t *testing.T) {
+	cluster := func(name, taints string) string {
+		return "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: " + name + ", region: us-east-1}\nmanagedNodeGroups:\n" +
+			"- {name: general, labels: {pool: general}}\n- {name: db, labels: {pool: db}, taints: [" + taints + "]}\n---\n"
+	}
+	base := files{
+		"clusters/hub/fleet.yaml": cluster("prod", "") + cluster("dev", ""), "clusters/hub/tool.yaml": job("tool", ""),
+		"clusters/prod/db.yaml": job("db", dbPin), "clusters/dev/web.yaml": job("web", ""), "common/agent.yaml": job("agent", ""),
+	}
+	head := base.with(files{"clusters/hub/fleet.yaml": cluster("prod", "{key: dedicated, value: db, effect: NoSchedule}") + cluster("dev", "")})
+	cached("", func(a *analyzer.Analyzer) {
+		if found := summary(review(t, a, base, head)); !slices.Equal(found, []string{"error taint-strands-workload Job/db"}) {
+			t.Errorf("found %v", found)
+		}
+	})
 }
 
 func TestASourceThatStopsRenderingCostsNoOtherRender(t *testing.T) {

@@ -93,6 +93,10 @@ func (t *nearby) judgeTouchedClusters(ctx context.Context) (*verdict, error) {
 	if len(t.touched) == len(names) || slices.ContainsFunc(t.now, func(n *plan.Node) bool { return n.Meta().LastResort }) {
 		return t.giveUp("the change may touch any cluster")
 	}
+	// A hub keeps the pools of other clusters among its own sources.
+	if slices.ContainsFunc(slices.Concat(t.now, t.before), func(n *plan.Node) bool { return n.Result.HasPools() }) {
+		return t.giveUp("a changed pool may be of any cluster")
+	}
 	isFar := func(n *plan.Node) bool { return !t.isNear(n) }
 	if err := t.renderAllBut(ctx, func(*plan.Node) bool { return false }, isFar); err != nil {
 		return nil, err

@@ -21,10 +21,6 @@ import (
 	"github.com/tolerable/tolerable/analyzer/internal/source/tree"
 )
 
-// inertExtensions are those of prose, pictures and programs, which only a render.AnyFileReader reads.
-var inertExtensions = strings.Fields(`.md .mdx .rst .adoc .png .jpg .jpeg .gif .svg .webp .ico .pdf .html .css .scss .ipynb
-	.go .sum .mod .py .rb .rs .java .kt .c .h .cc .cpp .cs .js .jsx .mjs .ts .tsx .php .sql .proto`)
-
 // mayMatter reports whether any of the changed files could be one that a source or a pool reads.
 func mayMatter(base, head *tree.Tree, changed []string) bool {
 	readers := formats.With[render.AnyFileReader]()
@@ -33,7 +29,7 @@ func mayMatter(base, head *tree.Tree, changed []string) bool {
 		if dir := path.Dir(file); !base.IsDir(dir) || !head.IsDir(dir) {
 			return true
 		}
-		isInert := slices.Contains(inertExtensions, strings.ToLower(path.Ext(file))) || isIdleWorkflow(base, file) && isIdleWorkflow(head, file)
+		isInert := render.IsInert(file) || isIdleWorkflow(base, file) && isIdleWorkflow(head, file)
 		return !isInert || slices.ContainsFunc(readers, func(format render.AnyFileReader) bool { return format.MayRead(base, file, !head.IsFile(file)) })
 	})
 }

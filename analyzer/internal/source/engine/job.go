@@ -205,10 +205,12 @@ func (r *Result) declares(block facts.Workload) bool {
 // Failed reports whether a render lacks some or all of its output.
 func (r *Result) Failed() bool { return r.Failure != nil && !r.Failure.Supplied }
 
+// HasPools reports whether a result has a pool, though it may be switched off, or an object that is part of one.
+func (r *Result) HasPools() bool { return len(r.Pools)+len(r.PoolObjects)+len(r.SwitchedOff) > 0 }
+
 // HasOnlyWorkloads reports whether a result is whole, and has no pool and no object that bears on other sources' pods.
 func (r *Result) HasOnlyWorkloads() bool {
-	others := len(r.Pools) + len(r.PoolObjects) + len(r.SwitchedOff) + len(r.Unchecked)
-	return others == 0 && !r.Failed() && r.Surroundings.IsEmpty()
+	return !r.HasPools() && len(r.Unchecked) == 0 && !r.Failed() && r.Surroundings.IsEmpty()
 }
 
 // DiffersOnlyInTolerations reports whether two results have the same workloads, pins and pools.

@@ -28,17 +28,21 @@ type Narrowing struct {
 	needed sets.Set[string]
 }
 
-// objectExtensions are those of the files that an object may name, outside a chart or a kustomization.
-var objectExtensions = []string{"", ".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".env", ".properties", ".tgz"}
+// toolExtensions are those of the files that a shell, Terraform or another tool reads in a language of its own.
+var toolExtensions = strings.Fields(".sh .bash .ps1 .mk .tf .tofu .tfvars .hcl .json5 .lock")
+
+// mayBeData reports whether a file may hold objects or values, which Argo CD, Helm and Kustomize take under any name.
+func mayBeData(file string) bool {
+	return !render.IsInert(file) && !strings.HasPrefix(file, ".github/workflows/") && !slices.Contains(toolExtensions, strings.ToLower(path.Ext(file)))
+}
 
 // Toward returns the narrowing for a change of these files, which are sorted.
 func Toward(base, head *tree.Tree, changed []string) *Narrowing {
 	w := &Narrowing{changed: changed, touched: sets.New("."), needed: sets.New[string]()}
 	for _, file := range changed {
 		w.touched.Insert(upwards(file)...)
-		mayBeNamed := !strings.HasPrefix(file, ".github/") && slices.Contains(objectExtensions, strings.ToLower(path.Ext(file)))
 		// A generator of directories notices one that comes or goes, whatever it holds.
-		w.forObjects = w.forObjects || mayBeNamed || !base.IsDir(path.Dir(file)) || !head.IsDir(path.Dir(file))
+		w.forObjects = w.forObjects || mayBeData(file) || !base.IsDir(path.Dir(file)) || !head.IsDir(path.Dir(file))
 		for _, name := range upwards(file) {
 			if chart := path.Join(name, "Chart.yaml"); base.IsFile(chart) || head.IsFile(chart) || path.Ext(name) == ".tgz" {
 				w.chartNames = append(w.chartNames, path.Base(name))
@@ -65,13 +69,15 @@ func (p *Plan) Widen(ctx context.Context) error {
 	return p.build(ctx)
 }
 
-// Recall takes back into the plans of a change the sources that were set aside and may refer to an object which it alters, and
-// those that another side has needed. now and before are the rendered sources that differ. It reports whether a plan has grown.
+// Recall takes back into the plans of a change the sources that were set aside and may refer to an object which it alters or
+// which leads to it, and those that another side has needed. now and before are the rendered sources that differ.
+// It reports whether a plan has grown.
 func Recall(ctx context.Context, sides []*Plan, now, before []*Node) (hasGrown bool, err error) {
 	needed, altered := sides[0].narrowing.needed, alteredObjects(now, before)
 	for _, p := range sides {
+		objects := slices.Concat(altered, p.objectsLeadingToChange())
 		for _, n := range p.aside {
-			if slices.ContainsFunc(altered, n.trail.maySeek) {
+			if slices.ContainsFunc(objects, n.trail.maySeek) {
 				needed.Insert(n.ID)
 			}
 		}
@@ -83,6 +89,26 @@ func Recall(ctx context.Context, sides []*Plan, now, before []*Node) (hasGrown b
 		hasGrown, err = true, sides[i].build(ctx)
 	}
 	return hasGrown, err
+}
+
+// objectsLeadingToChange returns the objects through which another may come to a changed file, as a release does through a HelmChart.
+func (p *Plan) objectsLeadingToChange() (leading []doc.Object) {
+	w := p.narrowing
+	charts := p.Repo.topicOfWords(slices.Clone(w.chartNames))
+	for _, n := range p.Nodes {
+		if n.Result == nil {
+			continue
+		}
+		for _, o := range n.Result.Declarers {
+			if !slices.Contains(soughtKinds, o.Kind()) {
+				continue
+			}
+			if text := o.Root.JSON(); charts.isIn(text) || w.forObjects && namesPaths(text) {
+				leading = append(leading, o)
+			}
+		}
+	}
+	return leading
 }
 
 // alteredObjects returns the objects that a follower may look for, and that only one side has.
@@ -189,11 +215,11 @@ func (w *narrower) setAside(nodes []*Node) error {
 		if n.inputs.ReadsMore {
 			all = append(all, anything)
 		}
-		namesPaths := slices.ContainsFunc(all, func(t *trail) bool { return t.namesPaths })
-		if namesPaths && w.forObjects || w.charts != nil && w.charts.isIn(settings) {
+		namesAnyPath := slices.ContainsFunc(all, func(t *trail) bool { return t.namesPaths })
+		if namesAnyPath && w.forObjects || w.charts != nil && w.charts.isIn(settings) {
 			continue
 		}
-		if namesPaths || n.HasTemplates() || !n.Meta().Legible { // the names of its objects do not all stand in its text
+		if namesAnyPath || n.HasTemplates() || !n.Meta().Legible { // the names of its objects do not all stand in its text
 			all = trails{anything}
 		}
 		n.mayDeclare, n.trail = false, slices.DeleteFunc(all, func(t *trail) bool { return len(t.holds)+len(t.seeks) == 0 })

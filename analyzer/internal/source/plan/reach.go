@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tolerable/tolerable/analyzer/internal/extract/blocks"
 	"github.com/tolerable/tolerable/analyzer/internal/render"
 )
 
@@ -64,8 +63,7 @@ func (w *narrower) filesWithinReach(nodes []*Node) (map[*Node][]int, error) {
 
 // mayNameOthers reports whether a file of the source is of a type that holds objects, values or code.
 func (n *Node) mayNameOthers(file string) bool {
-	extension := path.Ext(file)
-	return blocks.IsFile(file) || n.IsTemplate(file) || slices.Contains([]string{"", ".tf", ".tofu", ".tfvars", ".gotmpl"}, extension)
+	return mayBeData(file) || n.IsTemplate(file) || slices.Contains([]string{".tf", ".tofu", ".tfvars"}, path.Ext(file))
 }
 
 func (w *narrower) startsChangedFile(start string) bool {

@@ -41,12 +41,16 @@ var soughtKinds = func() (kinds []string) {
 	return distinct(kinds)
 }()
 
+func namesPaths(text []byte) bool {
+	return slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.NamesPaths(text) })
+}
+
 func trailIn(data []byte) *trail {
 	if data == nil || tree.IsLFSPointer(data) {
 		return anything
 	}
 	data = doc.Text(data)
-	t := &trail{exits: exitsIn(data), namesPaths: slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.NamesPaths(data) })}
+	t := &trail{exits: exitsIn(data), namesPaths: namesPaths(data)}
 	for document := range bytes.SplitSeq(data, []byte("\n---")) {
 		t.addObjects(document)
 	}
@@ -216,11 +220,14 @@ func exitsIn(text []byte) (exits []string) {
 		if bytes.HasSuffix(before, []byte("path.module}")) || bytes.HasSuffix(before, []byte("path.root}")) {
 			written = bytes.TrimPrefix(written, []byte("/"))
 		}
+		if bytes.HasSuffix(before, []byte("%")) { // the letter of a verb such as %s is no directory
+			written = written[1:]
+		}
 		isRooted := bytes.HasPrefix(written, []byte("/"))
 		goesUp := bytes.Contains(written, []byte("../")) && !bytes.Contains(written, []byte(".../")) || bytes.HasSuffix(written, []byte("/..")) || string(written) == ".."
 		switch first, _, _ := bytes.Cut(bytes.TrimPrefix(written, []byte("/")), []byte("/")); {
-		case goesUp && isRooted:
-			exits = append(exits, "/") // from a place that only the render knows
+		case goesUp && (written[0] != '.' || string(written) == ".."):
+			exits = append(exits, "/") // from a place, or by further steps, that only the render knows
 		case goesUp:
 			exits = append(exits, string(written))
 		case isRooted && len(first) > 0:

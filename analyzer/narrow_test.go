@@ -198,16 +198,17 @@ func TestAChangeOfPlacementThatPassesRendersNoOtherCluster(t *testing.T) {
 	}
 }
 
+func eksctlCluster(name, taints string) string {
+	return "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: " + name + ", region: us-east-1}\nmanagedNodeGroups:\n" +
+		"- {name: general, labels: {pool: general}}\n- {name: db, labels: {pool: db}, taints: [" + taints + "]}\n---\n"
+}
+
 func TestAPoolThatOneClusterKeepsForAnotherIsJudgedInThatOne(t *testing.T) {
-	cluster := func(name, taints string) string {
-		return "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: " + name + ", region: us-east-1}\nmanagedNodeGroups:\n" +
-			"- {name: general, labels: {pool: general}}\n- {name: db, labels: {pool: db}, taints: [" + taints + "]}\n---\n"
-	}
 	base := files{
-		"clusters/hub/fleet.yaml": cluster("prod", "") + cluster("dev", ""), "clusters/hub/tool.yaml": job("tool", ""),
+		"clusters/hub/fleet.yaml": eksctlCluster("prod", "") + eksctlCluster("dev", ""), "clusters/hub/tool.yaml": job("tool", ""),
 		"clusters/prod/db.yaml": job("db", dbPin), "clusters/dev/web.yaml": job("web", ""), "common/agent.yaml": job("agent", ""),
 	}
-	head := base.with(files{"clusters/hub/fleet.yaml": cluster("prod", "{key: dedicated, value: db, effect: NoSchedule}") + cluster("dev", "")})
+	head := base.with(files{"clusters/hub/fleet.yaml": eksctlCluster("prod", "{key: dedicated, value: db, effect: NoSchedule}") + eksctlCluster("dev", "")})
 	cached("", func(a *analyzer.Analyzer) {
 		if found := summary(review(t, a, base, head)); !slices.Equal(found, []string{"error taint-strands-workload Job/db"}) {
 			t.Errorf("found %v", found)
@@ -215,12 +216,41 @@ func TestAPoolThatOneClusterKeepsForAnotherIsJudgedInThatOne(t *testing.T) {
 	})
 }
 
-func TestASourceThatStopsRenderingCostsNoOtherRender(t *testing.T) {
-	base := twoPools(dbTaint).with(bystanders()).with(chartOf("a", dbPin+dbToleration))
+func TestAnAppThatAHubsValuesDescribeIsJudgedInItsCluster(t *testing.T) {
+	const (
+		pools = "    pools: [{name: general, labels: {pool: general}}, {name: db, labels: {pool: db}, taints: [" + dbTaint + "]}]\n"
+		spec  = "{destination: {name: prod}, source: {repoURL: '', path: charts/app, helm: {valuesObject: {zone: inner}, valueFiles: [/shared/shop.yaml]}}}"
+		whole = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: " + spec + "}"
+	)
+	hub := func(values string) string {
+		return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: hub}\n" +
+			"spec:\n  destination: {name: hub}\n  source: {path: charts/hub, helm: {valuesObject: " + values + "}}\n"
+	}
+	for name, given := range map[string]files{
+		"in its values file":   {"argo/hub.yaml": hub("{}"), "charts/hub/values.yaml": "objects: [" + whole + "]\n"},
+		"in its inline values": {"argo/hub.yaml": hub("{objects: [" + whole + "]}")},
+	} {
+		base := switchedChart().with(given).with(files{
+			".tolerable.yaml":                   "clusters:\n  - name: prod\n" + pools + "  - name: hub\n" + pools,
+			"charts/hub/Chart.yaml":             "apiVersion: v2\nname: hub\nversion: 1.0.0\n",
+			"charts/hub/templates/objects.yaml": "{{- range .Values.objects }}\n---\n{{ toYaml . }}\n{{- end }}\n",
+			"shared/shop.yaml":                  "tier: web\n",
+		})
+		cached("", func(a *analyzer.Analyzer) {
+			report := review(t, a, base, base.with(files{"shared/shop.yaml": "tier: data\n"}))
+			if !slices.Equal(summary(report), []string{"error untolerated-taint Job/shop"}) || report.Findings[0].Cluster != "prod" {
+				t.Errorf("%s: found %v", name, summary(report))
+			}
+		})
+	}
+}
+
+func TestASourceThatStopsRenderingIsInAClusterThatOnlyPoolsName(t *testing.T) {
+	base := chartOf("a", "").with(files{"eksctl/blue.yaml": eksctlCluster("blue", ""), "eksctl/green.yaml": eksctlCluster("green", "")})
 	cached("", func(a *analyzer.Analyzer) {
 		report := review(t, a, base, base.with(files{"charts/a/templates/more.yaml": "{{ if }}\n"}))
-		if report.Stats.Rendered != 1 || !slices.Equal(summary(report), []string{"error render-failed"}) {
-			t.Errorf("rendered %d sources, and found %v", report.Stats.Rendered, summary(report))
+		if !slices.Equal(summary(report), []string{"error render-failed"}) || report.Findings[0].Cluster != "blue" {
+			t.Errorf("found %+v", report.Findings)
 		}
 	})
 }

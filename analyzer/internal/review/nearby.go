@@ -6,13 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/tolerable/tolerable/analyzer/internal/judge/rules"
 	"github.com/tolerable/tolerable/analyzer/internal/source/engine"
 	"github.com/tolerable/tolerable/analyzer/internal/source/plan"
 )
 
 // nearby is a try at a change that alters placement in some clusters, with only those sources rendered that can bear on it.
-// It can only pass the change, or find that a source no longer renders.
+// It can only pass the change.
 type nearby struct {
 	*review
 	sides  [][]*plan.Plan
@@ -72,8 +71,7 @@ func (t *nearby) judgeRendered(ctx context.Context) (*verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	isOfPlacement := func(f *rules.Finding) bool { _, isBreakage := f.Detail.(rules.Breakage); return !isBreakage }
-	if slices.ContainsFunc(v.findings, isOfPlacement) {
+	if len(v.findings) > 0 {
 		return t.giveUp("the others may bear on a finding")
 	}
 	notes, err := t.account(ctx, t.edited, v)

@@ -70,12 +70,11 @@ func differing(own, other *World) []*plan.Node {
 }
 
 // placementChanged renders only the sources that read a changed file, and reports whether they place anything differently.
-// One that only starts or stops rendering does not.
 func (r *review) placementChanged(ctx context.Context, sides [][]*plan.Plan) (bool, error) {
 	if err := r.renderChanged(ctx, sides); err != nil {
 		return false, err
 	}
-	if level := r.comparable.level(); len(level.edited) > 0 || !samePlacement(r.head, level.World) {
+	if !samePlacement(r.head, r.base) {
 		return true, nil
 	}
 	return r.outgrowsPool(ctx)

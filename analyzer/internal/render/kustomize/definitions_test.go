@@ -29,6 +29,8 @@ func TestASchemaIsShortenedOnlyWhereThatChangesNothing(t *testing.T) {
 		{"a patch finds its place in it", definition, "- {op: replace, path: " + schema + "/properties/size/type, value: string}", `"size":{"type":"string"}`},
 		{"a patch that misses still fails", definition, "- {op: test, path: " + schema + "/properties/size/type, value: string}", "broken: "},
 		{"so does a repeated key", definition + "            size: {}\n", "", "broken: "},
+		{"a key that is a number", definition + "            pages: {default: {404: gone}}\n", "", "broken: "},
+		{"a number that is not finite", definition + "            share: {maximum: .inf}\n", "", "broken: "},
 		{"and text that is not YAML", strings.Replace(definition, "{type: integer}", "{type: integer", 1), "", "malformed: app/crd.yaml"},
 	} {
 		files := "-- app/crd.yaml --\n" + test.resource + "-- app/kustomization.yaml --\nresources: [crd.yaml]\n"

@@ -33,7 +33,8 @@ func Parse(data []byte) ([]*Node, error) {
 	return documents, err
 }
 
-// ParseStrictly is Parse for a tool that refuses a repeated key.
+// ParseStrictly is Parse for a tool that turns YAML into JSON as it stands. It refuses what such a tool may:
+// a key that is repeated or is no string, and a number that is not finite.
 func ParseStrictly(data []byte) ([]*Node, error) {
 	return parse(asYAML(Text(data)), converter{isStrict: true})
 }
@@ -92,7 +93,7 @@ func AsSyntaxError(err error) *SyntaxError {
 
 // converter turns one parsed document, whose aliases have been counted, into Nodes.
 type converter struct {
-	// isStrict makes a repeated key a fault.
+	// isStrict is set for ParseStrictly.
 	isStrict bool
 	err      error
 }
@@ -112,6 +113,9 @@ func (c *converter) convert(raw *yaml.Node) *Node {
 		}
 	default:
 		node.Kind, node.Text, node.Literal = scalarKind(raw), raw.Value, raw.Style&yaml.LiteralStyle != 0
+		if raw.Tag == "!!float" && strings.ContainsAny(raw.Value, "nN") { // .inf and .nan
+			c.refuseIfStrict(raw, "is not finite")
+		}
 	}
 	return node
 }
@@ -123,6 +127,9 @@ func (c *converter) entries(raw *yaml.Node) []*Node {
 	var merged []*Node
 	for i := 0; i+1 < len(raw.Content); i += 2 {
 		key, value := raw.Content[i], c.convert(raw.Content[i+1])
+		if key.Tag != "!!str" {
+			c.refuseIfStrict(key, "is a key that is no string")
+		}
 		if key.Tag == "!!merge" {
 			merged = append(merged, value.Entries()...)
 			for _, item := range value.Items() {
@@ -138,9 +145,7 @@ func (c *converter) entries(raw *yaml.Node) []*Node {
 			value.Key = key.Alias.Value
 		}
 		if at, repeated := index[value.Key]; repeated {
-			if c.isStrict && c.err == nil {
-				c.err = &SyntaxError{Line: key.Line, Cause: "the key " + value.Key + " is repeated"}
-			}
+			c.refuseIfStrict(key, "is a repeated key")
 			entries[at] = value
 			continue
 		}
@@ -154,6 +159,12 @@ func (c *converter) entries(raw *yaml.Node) []*Node {
 		}
 	}
 	return entries
+}
+
+func (c *converter) refuseIfStrict(raw *yaml.Node, why string) {
+	if c.isStrict && c.err == nil {
+		c.err = &SyntaxError{Line: raw.Line, Cause: raw.Value + " " + why}
+	}
 }
 
 func scalarKind(raw *yaml.Node) Kind {

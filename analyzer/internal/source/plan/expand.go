@@ -124,7 +124,7 @@ func (e *expansion) markDeclaring(nodes []*Node) error {
 		n.mayDeclare = e.declaring[n.ID] || n.Meta().Declares || mayBeReferredTo
 	}
 	open := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return n.mayDeclare || n.Meta().LastResort })
-	found, err := e.Repo.mentioning(declarers, open, (*Node).mayWriteObjects)
+	found, err := e.Repo.mayDeclare(open)
 	for _, n := range open {
 		n.mayDeclare = found[n]
 	}
@@ -132,13 +132,6 @@ func (e *expansion) markDeclaring(nodes []*Node) error {
 		return err
 	}
 	return e.narrower.setAside(nodes)
-}
-
-func (n *Node) mayWriteObjects(file string) bool {
-	if n.HasTemplates() {
-		return n.IsTemplate(file)
-	}
-	return doc.IsFile(file)
 }
 
 // follow expands the waiting objects. One that misses another keeps waiting, unless stopWaiting says otherwise.

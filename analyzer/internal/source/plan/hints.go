@@ -28,6 +28,8 @@ type hints struct {
 	pods, containers bool
 	// declares is set for an object of a render.Follower, and findsObjects if that one refers to other objects.
 	declares, findsObjects bool
+	// describesApps is that of the function.
+	describesApps bool
 	// deploys has, a line for each, the directories that such objects seem to deploy.
 	deploys string
 	// recognizedBy is the format that knows the file by its content, as listed in formats.All.
@@ -60,6 +62,7 @@ func hintsIn(data []byte) (h hints) {
 			h.declares, h.findsObjects = true, h.findsObjects || len(follower.Finds()) > 0
 		}
 	}
+	h.describesApps = describesApps(data)
 	if h.findsObjects {
 		var dirs []string
 		for _, match := range pathInSpec.FindAllSubmatch(data, -1) {
@@ -77,7 +80,8 @@ func (p *Plan) hintsOf(file string) hints { return p.Repo.hints[p.Tree.ID(file)]
 func (r *Repo) scan(t *tree.Tree, places []int) error {
 	err := searchNew(r.hints, t, places, hintsIn)
 	for _, place := range places {
-		r.mentions[declarers][t.IDAt(place)] = r.hints[t.IDAt(place)].declares
+		h := r.hints[t.IDAt(place)]
+		r.mentions[declarers][t.IDAt(place)] = h.declares || h.describesApps
 	}
 	return err
 }
@@ -86,8 +90,38 @@ func (r *Repo) scan(t *tree.Tree, places []int) error {
 type topic struct{ isIn func(text []byte) bool }
 
 var declarers = &topic{func(text []byte) bool {
-	return slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.Mentioned(text) })
+	return describesApps(text) || slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.Mentioned(text) })
 }}
+
+// appWords are the pairs of keys by which values describe an Argo CD Application or a Flux Kustomization.
+var appWords = [][2]string{{"repoURL", "destination"}, {"sourceRef", "kubeConfig"}, {"gitRepository", "kustomization"}}
+
+// describesApps reports whether a text may be values from which a chart, whose templates may be remote, makes objects that deploy paths.
+func describesApps(text []byte) bool {
+	return slices.ContainsFunc(appWords, func(pair [2]string) bool {
+		return bytes.Contains(text, []byte(pair[0])) && bytes.Contains(text, []byte(pair[1]))
+	})
+}
+
+// mayDeclare reports for each of some sources whether its files or its settings speak of objects that declare other sources.
+func (r *Repo) mayDeclare(nodes []*Node) (map[*Node]bool, error) {
+	found, err := r.mentioning(declarers, nodes, (*Node).mayWriteObjects)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		found[n] = found[n] || n.isDeclared() && declarers.isIn(n.settingsText())
+	}
+	return found, nil
+}
+
+// mayWriteObjects counts a chart's values too, which may hold whole objects, but not the definitions that it installs as they are.
+func (n *Node) mayWriteObjects(file string) bool {
+	if n.HasTemplates() {
+		return n.IsTemplate(file) || doc.IsFile(file) && !strings.Contains("/"+file, "/crds/") && path.Base(file) != "values.schema.json"
+	}
+	return doc.IsFile(file)
+}
 
 // topicOfWords returns the topic of the texts that have one of some words. It is the same for the same words, and so are its mentions.
 func (r *Repo) topicOfWords(words []string) *topic {

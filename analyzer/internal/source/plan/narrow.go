@@ -167,7 +167,7 @@ func (p *Plan) newNarrower(roots []*Node) (*narrower, error) {
 	}
 	w := &narrower{Plan: p, Narrowing: p.narrowing, homebound: map[string]*Node{}, searched: map[[2]string]int{}}
 	charts := slices.DeleteFunc(slices.Clone(roots), func(n *Node) bool { return !n.HasTemplates() })
-	declaring, err := p.Repo.mentioning(declarers, charts, (*Node).mayWriteObjects)
+	declaring, err := p.Repo.mayDeclare(charts)
 	for _, n := range roots {
 		w.forObjects = w.forObjects || n.Meta().PathIs == render.Package && w.isReadBy(n)
 		if _, is := n.Source.Format.(render.Homebound); is {

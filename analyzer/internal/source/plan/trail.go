@@ -42,7 +42,7 @@ var soughtKinds = func() (kinds []string) {
 }()
 
 func namesPaths(text []byte) bool {
-	return slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.NamesPaths(text) })
+	return describesApps(text) || slices.ContainsFunc(formats.Followers, func(f render.Follower) bool { return f.NamesPaths(text) })
 }
 
 func trailIn(data []byte) *trail {

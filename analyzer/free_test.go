@@ -79,3 +79,37 @@ func TestWhatBearsOnAWorkloadWithNoPinIsFoundInAnySource(t *testing.T) {
 		})
 	}
 }
+
+func TestAChartsNewVersionRendersOnlyWhatMaySelectByIt(t *testing.T) {
+	versioned := func(version string) files {
+		return files{
+			"charts/cache/Chart.yaml":         "apiVersion: v2\nname: cache\nversion: " + version + "\n",
+			"charts/cache/templates/job.yaml": labelled("cache", "helm.sh/chart: 'cache-{{ .Chart.Version }}'", dbPin+dbToleration),
+		}
+	}
+	follows := func(version string) files {
+		return files{"follower.yaml": job("follower", "affinity:\n  podAffinity:\n    requiredDuringSchedulingIgnoredDuringExecution:\n"+
+			"      - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {helm.sh/chart: cache-"+version+"}}}\n")}
+	}
+	for _, c := range []struct {
+		name     string
+		others   files
+		rendered int
+		found    []string
+	}{
+		{"a selector of another version", follows("0.9.0"), 1, nil},
+		{"a selector of the new one", follows("1.0.1"), 10, []string{"Job/follower"}},
+	} {
+		base := twoPools(dbTaint).with(bystanders()).with(versioned("1.0.0")).with(c.others)
+		cached("", func(a *analyzer.Analyzer) {
+			report := review(t, a, base, base.with(versioned("1.0.1")))
+			var found []string
+			for _, f := range report.Findings {
+				found = append(found, workloadOf(f))
+			}
+			if report.Stats.Rendered != c.rendered || !slices.Equal(found, c.found) {
+				t.Errorf("%s: rendered %d sources, and found %v", c.name, report.Stats.Rendered, summary(report))
+			}
+		})
+	}
+}

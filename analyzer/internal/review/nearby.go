@@ -34,6 +34,11 @@ func (r *review) judgeNearby(ctx context.Context, sides [][]*plan.Plan, edited [
 	t.touched = slices.DeleteFunc(slices.Clone(r.head.Names()), func(cluster string) bool {
 		return !slices.ContainsFunc(changed, func(n *plan.Node) bool { return n.In(cluster, r.head.Known) || r.head.sendsTo(n, cluster) })
 	})
+	if sameBy((*engine.Result).DigestWithoutVersions, r.head, r.base) {
+		if v, err := t.judgeVersions(ctx); v != nil || err != nil {
+			return v, err
+		}
+	}
 	if sameBy((*engine.Result).DigestWithoutFreePods, r.head, r.base) {
 		if v, err := t.judgeFreePods(ctx); v != nil || err != nil {
 			return v, err
@@ -52,15 +57,24 @@ func (t *nearby) isNear(n *plan.Node) bool {
 	return n.Repo != t.Repo || slices.ContainsFunc(t.touched, func(cluster string) bool { return n.In(cluster, t.head.Known) })
 }
 
-// renderAllBut renders the sources but for the plan.Bystanders that isSpared picks.
-func (t *nearby) renderAllBut(ctx context.Context, isNear, isSpared func(*plan.Node) bool) error {
-	bystanders := sets.New[string]()
+// bystanders returns the plan.Bystanders of all repositories.
+func (t *nearby) bystanders(isNear func(*plan.Node) bool) (sets.Set[string], error) {
+	all := sets.New[string]()
 	for _, p := range t.sides[0] { // the base differs only in sources that are rendered
 		own, err := p.Bystanders(isNear)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		bystanders = bystanders.Union(own)
+		all = all.Union(own)
+	}
+	return all, nil
+}
+
+// renderAllBut renders the sources but for the bystanders that isSpared picks.
+func (t *nearby) renderAllBut(ctx context.Context, isNear, isSpared func(*plan.Node) bool) error {
+	bystanders, err := t.bystanders(isNear)
+	if err != nil {
+		return err
 	}
 	return t.render(ctx, t.sides, func(n *plan.Node) bool { return !bystanders.Has(n.ID) || !isSpared(n) })
 }

@@ -236,6 +236,14 @@ func (r *Result) withoutTolerations() *Result {
 }
 
 func (r *Result) digest() string {
+	if text := r.placementText(); text != "" {
+		return hashOf(text)
+	}
+	return ""
+}
+
+// placementText writes out all that the Digest stands for.
+func (r *Result) placementText() string {
 	var all strings.Builder
 	encoder := json.NewEncoder(&all)
 	for _, w := range slices.Concat(r.Workloads, r.Tolerating) {
@@ -256,10 +264,7 @@ func (r *Result) digest() string {
 	if surroundings, _ := json.Marshal(r.Surroundings); string(surroundings) != "{}" {
 		all.Write(surroundings)
 	}
-	if all.Len() == 0 {
-		return ""
-	}
-	return hashOf(all.String())
+	return all.String()
 }
 
 func (r *Result) requestsDigest() string {

@@ -53,13 +53,25 @@ func (p *Plan) Bystanders(isNear func(*Node) bool) (sets.Set[string], error) {
 	return all.Difference(needed), cmp.Or(farErr, steersErr)
 }
 
+// Naming returns the IDs of the unrendered sources that may be given one of some words.
+func (p *Plan) Naming(words []string) (sets.Set[string], error) {
+	unrendered := slices.DeleteFunc(slices.Clone(p.Nodes), func(n *Node) bool { return n.Result != nil })
+	ids, err := p.Repo.speakingOf(p.Repo.topicOfWords(words), unrendered)
+	for _, n := range unrendered {
+		if !n.Meta().Legible || n.Source.Elsewhere != "" {
+			ids.Insert(n.ID)
+		}
+	}
+	return ids, err
+}
+
 // unsearchable are the extensions of archives and programs, whose text does not show what they give.
 var unsearchable = []string{".tgz", ".jsonnet"}
 
 // speakingOf returns the IDs of those of the sources whose files or settings speak of a topic, or cannot be searched.
 func (r *Repo) speakingOf(about *topic, nodes []*Node) (sets.Set[string], error) {
-	// A chart's manual speaks of all that the chart can do.
-	found, err := r.mentioning(about, nodes, func(_ *Node, file string) bool { return path.Base(file) != "README.md" })
+	// A chart's manual speaks of all that the chart can do, and its changelog of all its versions.
+	found, err := r.mentioning(about, nodes, func(_ *Node, file string) bool { return path.Ext(file) != ".md" })
 	ids := sets.New[string]()
 	for _, n := range nodes {
 		isUnsearchable := func(place int) bool {

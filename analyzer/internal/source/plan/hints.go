@@ -28,7 +28,7 @@ type hints struct {
 	pods, containers bool
 	// declares is set for an object of a render.Follower, and findsObjects if that one refers to other objects.
 	declares, findsObjects bool
-	// describesApps is that of the function.
+	// describesApps is set for values from which a chart may make such objects.
 	describesApps bool
 	// deploys has, a line for each, the directories that such objects seem to deploy.
 	deploys string

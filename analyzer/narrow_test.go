@@ -173,9 +173,14 @@ func TestAChangeThatPinsThroughAParentElsewhereIsFound(t *testing.T) {
 	}
 }
 
-func TestAChangeOfPlacementThatPassesRendersNoOtherCluster(t *testing.T) {
+// twoClusters declares clusters that each have an open pool, general, and a tainted one, db.
+func twoClusters(one, other string) files {
 	const pools = "    pools: [{name: general, labels: {pool: general}}, {name: db, labels: {pool: db}, taints: [" + dbTaint + "]}]\n"
-	base := files{".tolerable.yaml": "clusters:\n  - name: east\n" + pools + "  - name: west\n" + pools}
+	return files{".tolerable.yaml": "clusters:\n  - name: " + one + "\n" + pools + "  - name: " + other + "\n" + pools}
+}
+
+func TestAChangeOfPlacementThatPassesRendersNoOtherCluster(t *testing.T) {
+	base := twoClusters("east", "west")
 	for i := range 4 {
 		for _, cluster := range []string{"east", "west"} {
 			base[fmt.Sprint("clusters/", cluster, "/job", i, ".yaml")] = job(fmt.Sprint("job", i), "")
@@ -218,7 +223,6 @@ func TestAPoolThatOneClusterKeepsForAnotherIsJudgedInThatOne(t *testing.T) {
 
 func TestAnAppThatAHubsValuesDescribeIsJudgedInItsCluster(t *testing.T) {
 	const (
-		pools = "    pools: [{name: general, labels: {pool: general}}, {name: db, labels: {pool: db}, taints: [" + dbTaint + "]}]\n"
 		spec  = "{destination: {name: prod}, source: {repoURL: '', path: charts/app, helm: {valuesObject: {zone: inner}, valueFiles: [/shared/shop.yaml]}}}"
 		whole = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: " + spec + "}"
 	)
@@ -230,8 +234,7 @@ func TestAnAppThatAHubsValuesDescribeIsJudgedInItsCluster(t *testing.T) {
 		"in its values file":   {"argo/hub.yaml": hub("{}"), "charts/hub/values.yaml": "objects: [" + whole + "]\n"},
 		"in its inline values": {"argo/hub.yaml": hub("{objects: [" + whole + "]}")},
 	} {
-		base := switchedChart().with(given).with(files{
-			".tolerable.yaml":                   "clusters:\n  - name: prod\n" + pools + "  - name: hub\n" + pools,
+		base := twoClusters("prod", "hub").with(switchedChart()).with(given).with(files{
 			"charts/hub/Chart.yaml":             "apiVersion: v2\nname: hub\nversion: 1.0.0\n",
 			"charts/hub/templates/objects.yaml": "{{- range .Values.objects }}\n---\n{{ toYaml . }}\n{{- end }}\n",
 			"shared/shop.yaml":                  "tier: web\n",

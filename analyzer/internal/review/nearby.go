@@ -57,17 +57,21 @@ func (t *nearby) isNear(n *plan.Node) bool {
 	return n.Repo != t.Repo || slices.ContainsFunc(t.touched, func(cluster string) bool { return n.In(cluster, t.head.Known) })
 }
 
-// bystanders returns the plan.Bystanders of all repositories.
-func (t *nearby) bystanders(isNear func(*plan.Node) bool) (sets.Set[string], error) {
+// inAllRepositories returns the IDs of the sources that search gives for any repository.
+func (t *nearby) inAllRepositories(search func(*plan.Plan) (sets.Set[string], error)) (sets.Set[string], error) {
 	all := sets.New[string]()
 	for _, p := range t.sides[0] { // the base differs only in sources that are rendered
-		own, err := p.Bystanders(isNear)
+		own, err := search(p)
 		if err != nil {
 			return nil, err
 		}
 		all = all.Union(own)
 	}
 	return all, nil
+}
+
+func (t *nearby) bystanders(isNear func(*plan.Node) bool) (sets.Set[string], error) {
+	return t.inAllRepositories(func(p *plan.Plan) (sets.Set[string], error) { return p.Bystanders(isNear) })
 }
 
 // renderAllBut renders the sources but for the bystanders that isSpared picks.

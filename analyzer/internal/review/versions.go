@@ -13,13 +13,10 @@ import (
 // judgeVersions is for a change that only gives pods new version labels, as the bump of a chart does.
 // Nothing bears on that but a selector or a policy that names the old version or the new one.
 func (t *nearby) judgeVersions(ctx context.Context) (*verdict, error) {
-	versions, naming := changedVersions(t.now, t.before), sets.New[string]()
-	for _, p := range t.sides[0] {
-		own, err := p.Naming(versions)
-		if err != nil {
-			return nil, err
-		}
-		naming = naming.Union(own)
+	versions := changedVersions(t.now, t.before)
+	naming, err := t.inAllRepositories(func(p *plan.Plan) (sets.Set[string], error) { return p.Naming(versions) })
+	if err != nil {
+		return nil, err
 	}
 	if len(naming) > 0 {
 		bystanders, err := t.bystanders(t.isNear)

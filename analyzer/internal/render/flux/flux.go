@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/tolerable/tolerable/analyzer/internal/render"
@@ -37,8 +36,7 @@ func (Follower) Finds() []string {
 
 // NamesPaths reports whether a text may hold an object that deploys a directory, or give a release values files.
 func (Follower) NamesPaths(text []byte) bool {
-	words := []string{"kustomize.toolkit.fluxcd.io/v", "source.extensions.fluxcd.io/v", operatorGroup + "/v", "valuesFile"}
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	return doc.HasAny(text, "kustomize.toolkit.fluxcd.io/v", "source.extensions.fluxcd.io/v", operatorGroup+"/v", "valuesFile")
 }
 
 // Keep reports whether Expand reads the object, or looks for it.

@@ -226,13 +226,17 @@ func (r *Result) DigestWithoutFreePods() string {
 }
 
 func (r *Result) withoutTolerations() *Result {
-	bare := *r
-	bare.Workloads = slices.Clone(r.Workloads)
-	for i := range bare.Workloads {
-		w := &bare.Workloads[i]
-		w.Tolerations, w.Invalid, w.Stray = nil, nil, nil
+	return r.withEachWorkload(func(w *facts.Workload) { w.Tolerations, w.Invalid, w.Stray = nil, nil, nil })
+}
+
+// withEachWorkload returns a copy of the result with its workloads edited. They share their maps and lists with the result's.
+func (r *Result) withEachWorkload(edit func(*facts.Workload)) *Result {
+	copied := *r
+	copied.Workloads = slices.Clone(r.Workloads)
+	for i := range copied.Workloads {
+		edit(&copied.Workloads[i])
 	}
-	return &bare
+	return &copied
 }
 
 func (r *Result) digest() string {

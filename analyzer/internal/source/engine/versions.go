@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tolerable/tolerable/analyzer/internal/facts"
 )
 
 // isVersionKey reports whether a label tells the version of a chart or an app, as helm.sh/chart and app.kubernetes.io/version do.
@@ -46,16 +48,12 @@ func (r *Result) MaySelectBy(versions []string) bool {
 }
 
 func (r *Result) withoutVersions() *Result {
-	bare := *r
-	bare.Workloads = slices.Clone(r.Workloads)
-	for i := range bare.Workloads {
-		labels := maps.Clone(bare.Workloads[i].Labels)
-		for key := range labels {
+	return r.withEachWorkload(func(w *facts.Workload) {
+		w.Labels = maps.Clone(w.Labels)
+		for key := range w.Labels {
 			if isVersionKey(key) {
-				labels[key] = ""
+				w.Labels[key] = ""
 			}
 		}
-		bare.Workloads[i].Labels = labels
-	}
-	return &bare
+	})
 }

@@ -126,9 +126,7 @@ func (n *Node) mayWriteObjects(file string) bool {
 // topicOfWords returns the topic of the texts that have one of some words. It is the same for the same words, and so are its mentions.
 func (r *Repo) topicOfWords(words []string) *topic {
 	return render.Remember(r.memo, strings.Join(words, "\n"), func() *topic {
-		return &topic{func(text []byte) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-		}}
+		return &topic{func(text []byte) bool { return doc.HasAny(text, words...) }}
 	})
 }
 
